@@ -1,0 +1,1 @@
+"""From a responses table to results, and the automatic metrics of explanations."""

@@ -1,0 +1,1 @@
+"""The server, the database, the build and the command line."""

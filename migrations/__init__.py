@@ -1,0 +1,1 @@
+"""The database's Alembic migrations, which the app applies when it opens a database."""

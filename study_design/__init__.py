@@ -1,0 +1,1 @@
+"""What a study is: its settings, data, model, items, edits, sequences and materials."""

@@ -1,0 +1,1 @@
+"""`study.toml`, one module a section. Each setting is declared once, with default and help."""
