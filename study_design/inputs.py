@@ -11,7 +11,8 @@ from secondguess.study_design.records import Record
 
 # Marks that belong to the character before them: accents, Indic vowel signs, emoji modifiers.
 _MARK = (
-    r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\ufe0f\U0001f3fb-\U0001f3ff"
+    r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+    r"\ufe0f\U0001f3fb-\U0001f3ff"
 )
 _IDEOGRAPH = r"\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each is a part
 _LETTERS = rf"(?:[^\W{_IDEOGRAPH}]|[{_MARK}])+"
