@@ -1,0 +1,1 @@
+"""Measurements of secondguess beside its peers: `python -m benchmarks`."""
