@@ -1,0 +1,1 @@
+"""The inputs that can occur. Text and tables differ here, and nowhere else in a build."""

@@ -1,0 +1,27 @@
+"""The small neural classifier that a study gets when it brings no model."""
+
+import warnings
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+from secondguess.study_design.spaces.base import Ints
+
+HIDDEN = 16
+BATCH = 200
+
+
+def fit_network(features: Any, labels: Ints, seed: int, *, steps: int, decay: float) -> Any:
+    """Train for about `steps` batches, whatever the data's size: stopping early regularises."""
+    batch = min(BATCH, len(labels))
+    network = MLPClassifier(
+        HIDDEN,
+        alpha=decay,
+        batch_size=batch,
+        learning_rate_init=0.005,
+        max_iter=max(1, round(steps * batch / len(labels))),
+        random_state=seed,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return network.fit(features, labels)
