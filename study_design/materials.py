@@ -16,6 +16,7 @@ CONTROL = "control"
 # The preference test shows every method side by side, so it has this one arm.
 ALL_METHODS = "all"
 LEARNING = "learning"
+NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 
 Test = Literal["forward", "counterfactual", "preference"]
 
@@ -83,7 +84,7 @@ class Shortcut(Record):
 
 class Materials(Record):
     format: Literal[1] = 1
-    name: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")
+    name: str = Field(pattern=NAME)
     title: str
     seed: int
     classes: tuple[str, ...] = Field(min_length=2, max_length=8)

@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` is instant."""
 
+import logging
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -35,3 +36,5 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="secondguess")
 def main() -> None:
     """Find out whether explanations help people predict a model."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("secondguess").setLevel(logging.INFO)

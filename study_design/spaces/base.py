@@ -53,6 +53,12 @@ class Space(Protocol):
     def masked(self, shown: Any, keep: Mask, donors: Ints) -> Batch:
         """One variant for each row of `keep` (variants × parts), with the other parts absent."""
 
+    def neighbours(self, shown: Any, draws: Floats) -> tuple[Batch, Mask, Floats]:
+        """LIME's variants of an input, the parts that each keeps, and its distance in widths.
+
+        `draws` are uniform, variants × (1 + parts). Sampling and kernel widths are lime's own.
+        """
+
     def vectors(self, batch: Batch) -> Any:
         """A sparse matrix with rows of unit length (or 0), for distances and similarities."""
 

@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -23,5 +24,8 @@ def fit_network(features: Any, labels: Ints, seed: int, *, steps: int, decay: fl
         max_iter=max(1, round(steps * batch / len(labels))),
         random_state=seed,
     )
+    # Without more weight, a rare class might never be predicted.
+    counts = np.bincount(labels)
+    weights = np.maximum(1, 0.5 * counts.max() / counts[labels])
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return network.fit(features, labels)
+        return network.fit(features, labels, sample_weight=weights)

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from secondguess.study_design.inputs import Input, Row
-from secondguess.study_design.spaces.base import Batch, Ints, Mask, Swaps
+from secondguess.study_design.spaces.base import Batch, Floats, Ints, Mask, Swaps
 from secondguess.study_design.spaces.features import Feature
 from secondguess.study_design.spaces.network import fit_network
 
@@ -57,6 +57,15 @@ class TableSpace:
 
     def masked(self, shown: Row, keep: Mask, donors: Ints) -> pd.DataFrame:
         return self._frame(np.where(keep, self._codes([shown]), self.train[donors]))
+
+    @cached_property
+    def _sorted(self) -> Ints:
+        return np.sort(self.train, axis=0)
+
+    def neighbours(self, shown: Row, draws: Floats) -> tuple[pd.DataFrame, Mask, Floats]:
+        codes = np.take_along_axis(self._sorted, (draws[:, 1:] * self.donors).astype(np.intp), 0)
+        same = codes == self._codes([shown])
+        return self._frame(codes), same, np.sqrt(1 - same.mean(axis=1)) / 0.75
 
     def vectors(self, batch: Batch) -> Any:
         return self._one_hot(self.encode(pd.DataFrame(batch)))

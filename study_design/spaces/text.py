@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 
 from secondguess.study_design.inputs import PART, Input, Text
-from secondguess.study_design.spaces.base import Batch, Ints, Mask, Swaps
+from secondguess.study_design.spaces.base import Batch, Floats, Ints, Mask, Swaps
 from secondguess.study_design.spaces.network import fit_network
 
 
@@ -51,6 +51,11 @@ class TextSpace:
         absent = ["" if gap else " " for gap in shown.gaps[1:-1]] + [""]
         pieces = np.where(keep, np.array(present, dtype=object), np.array(absent, dtype=object))
         return ["".join(row) + shown.gaps[-1] for row in pieces.tolist()]
+
+    def neighbours(self, shown: Text, draws: Floats) -> tuple[list[str], Mask, Floats]:
+        keep = draws[:, 1:] < draws[:, :1]
+        cosine = np.sqrt(keep.mean(axis=1))
+        return self.masked(shown, keep, np.zeros(len(keep), np.intp)), keep, (1 - cosine) / 0.25
 
     def vectors(self, batch: Batch) -> Any:
         return self._words.transform(batch)

@@ -1,0 +1,105 @@
+"""`study.toml`, data and a model in; `materials.json` out."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from secondguess import __version__, explainers
+from secondguess.app.build.explaining import Explaining
+from secondguess.app.build.workers import cores, write
+from secondguess.study_design import preference
+from secondguess.study_design.audit import audit
+from secondguess.study_design.materials import (
+    ALL_METHODS,
+    FILE,
+    LEARNING,
+    Item,
+    Materials,
+    Sequence,
+    Shortcut,
+    Test,
+)
+from secondguess.study_design.pools import Pools
+from secondguess.study_design.prepare import prepare
+from secondguess.study_design.sequences import sequences, shuffles
+from secondguess.study_design.settings.study import Settings, load
+from secondguess.study_design.subject import generator
+
+log = logging.getLogger(__name__)
+
+
+def build(
+    folder: str | Path,
+    *,
+    model: Any = None,
+    data: pd.DataFrame | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Materials:
+    """Build the study in `folder`, write its `materials.json`, and return the materials.
+
+    `model` (a function or a fitted estimator) and `data` stand in for those that `study.toml`
+    names. The work runs in `jobs` processes (all cores by default), or on the Dask cluster at
+    `scheduler`; the result is the same. Finished work is kept, so a second build resumes.
+    """
+    folder = Path(folder)
+    settings = load(folder)
+    for arm in settings.methods:
+        explainers.check(arm, settings.explainers.get(arm))
+    # Threaded arithmetic would round differently from one machine to the next.
+    with threadpool_limits(1), cores(jobs, scheduler):
+        log.info("Reading the data and preparing the model")
+        prepared = prepare(folder, settings, model, data)
+        work = Explaining(folder, settings, prepared)
+        materials = _assemble(settings, Pools(prepared, settings, work.accepts), work)
+    write(folder / FILE, materials.model_dump_json().encode())
+    return materials
+
+
+def _assemble(settings: Settings, draw: Pools, work: Explaining) -> Materials:
+    # Every pool is drawn before any is explained, so that too little data shows early.
+    pools: dict[str, tuple[Item, ...]] = {}
+    if "forward" in settings.tests:
+        pools |= {LEARNING: draw.learning, "forward": work.marked(draw.forward())}
+    if "counterfactual" in settings.tests:
+        pools["counterfactual"] = draw.counterfactual(work.search)
+    for name in (LEARNING, "counterfactual"):
+        if name in pools:
+            pools[name] = work.explained(f"Explanations ({name})", pools[name])
+
+    orders: dict[Test, tuple[Sequence, ...]] = {}
+    shortcuts: list[Shortcut] = []
+    for test in settings.tests:
+        rng = generator(settings.seed, "sequences", test)
+        if test == "preference":
+            count = settings.items.preference
+            tried = preference.halves(work.marked(draw.spare()), preference.TRIED * count)
+            pools[test] = preference.questions(work.explained("Options", tried), count, rng)
+            orders[test] = shuffles(count, rng)
+        else:
+            learning = pools[LEARNING] if test == "forward" else ()
+            orders[test] = sequences(
+                pools[test], draw.asked, learning, draw.studied, draw.classes, rng
+            )
+            shortcuts += audit(test, pools[test], orders[test], draw.classes, draw.cues)
+
+    provenance = draw.prepared.provenance | draw.describe()
+    provenance |= {f"arm {arm}": method.description for arm, method in work.arms.items()}
+    provenance["keywords"] = work.scorer.description
+    provenance["software"] = f"The materials were built with secondguess {__version__}."
+    return Materials(
+        name=settings.name,
+        title=settings.title,
+        seed=settings.seed,
+        classes=draw.classes,
+        arms={t: (ALL_METHODS,) if t == "preference" else settings.arms for t in settings.tests},
+        pools=pools,
+        sequences=orders,
+        participants=settings.participants,
+        analysis=settings.analysis,
+        audit=tuple(shortcuts),
+        provenance=provenance,
+    )

@@ -1,0 +1,74 @@
+"""Giving items their explanations and scores, through the workers and their cache."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from secondguess import explainers
+from secondguess.analysis.metrics.scorer import Scorer
+from secondguess.app.build import tasks
+from secondguess.app.build.workers import Workers
+from secondguess.study_design.edits import Pair
+from secondguess.study_design.materials import Explanation, Item
+from secondguess.study_design.prepare import Prepared
+from secondguess.study_design.settings.study import Settings
+from secondguess.study_design.spaces.base import Mask
+from secondguess.study_design.subject import generator
+
+CACHE = ".cache"
+
+
+class Explaining:
+    def __init__(self, folder: Path, settings: Settings, prepared: Prepared) -> None:
+        subject = prepared.subject if prepared.has_model else None
+        classes, self.seed = prepared.subject.classes, settings.seed
+        self.arms = {
+            arm: explainers.method(
+                arm, settings.explainers.get(arm), subject, folder, self.seed, classes
+            )
+            for arm in settings.methods
+        }
+        self.scorer = Scorer(settings.keywords, settings.metrics, subject, folder, classes)
+        methods = {m.key: m for arm in self.arms.values() for m in (arm, *arm.members.values())}
+        kit = tasks.Kit(prepared.subject, methods, self.scorer, self.seed)
+        self.workers = Workers(kit, folder / CACHE, (prepared.fingerprint, self.seed))
+
+    def accepts(self, items: Sequence[Item]) -> Mask:
+        """Which items every arm can explain."""
+        verdicts = [method.accepts(items) for method in self.arms.values()]
+        return np.asarray(np.all([np.ones(len(items), dtype=bool), *verdicts], axis=0))
+
+    def search(self, items: list[Item]) -> list[list[Pair]]:
+        return self.workers.map("Edits", tasks.edit, [(item,) for item in items])
+
+    def marked(self, items: Sequence[Item]) -> tuple[Item, ...]:
+        return tuple(item.replace(has_keywords=self.scorer.has_keywords(item)) for item in items)
+
+    def explained(self, title: str, items: Sequence[Item]) -> tuple[Item, ...]:
+        """The items with every arm's explanation, scored."""
+        basic = {m.key for arm in self.arms.values() for m in arm.members.values() or [arm]}
+        wanted = [(item, key) for item in items for key in sorted(basic)]
+        results = self.workers.map(title, tasks.explain, wanted)
+        made = {(item.id, key): result for (item, key), result in zip(wanted, results, strict=True)}
+
+        def whole(item: Item, arm: explainers.Method) -> Explanation:
+            if not arm.members:
+                return made[item.id, arm.key]
+            views = {name: made[item.id, member.key].views for name, member in arm.members.items()}
+            rng = generator(self.seed, "combine", item.input.plain)
+            return Explanation(views=arm.combine(item, views, rng))
+
+        todo = [(item, arm.key, whole(item, arm)) for item in items for arm in self.arms.values()]
+        scores = self.workers.map("Metrics", tasks.score, todo, self.scorer.key)
+        scored = {
+            (item.id, key): explanation.replace(scores=found | self._own_scores(item, key))
+            for (item, key, explanation), found in zip(todo, scores, strict=True)
+        }
+        return tuple(
+            item.replace(explanations={n: scored[item.id, a.key] for n, a in self.arms.items()})
+            for item in self.marked(items)
+        )
+
+    def _own_scores(self, item: Item, key: str) -> dict[str, float]:
+        return next(arm for arm in self.arms.values() if arm.key == key).scores(item)

@@ -1,0 +1,168 @@
+"""A study's rows: read, typed, and known by their content."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from secondguess.study_design.columns import COMMA, POINT, find_column, numbers, refuse, texts
+from secondguess.study_design.errors import StudyError
+from secondguess.study_design.examples import EXAMPLES
+from secondguess.study_design.files import read_table
+from secondguess.study_design.labels import Labels
+from secondguess.study_design.settings.design import Data
+from secondguess.study_design.spaces.base import Space
+from secondguess.study_design.spaces.features import describe
+from secondguess.study_design.spaces.table import TableSpace
+from secondguess.study_design.spaces.text import TextSpace
+
+MOST_FEATURES = 250
+MOST_VALUES = 10_000
+# In a column that is otherwise numbers, these mean a missing one.
+NO_NUMBER = ("?", "na", "n/a", "nan", "null", "none", "-", "#n/a")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Frames that share one index, which counts from 0.
+
+    `facts` has id, label, content (equal for rows that look the same) and fits (short enough to
+    show), and train, output and edit_output where the data has them.
+    """
+
+    settings: Data
+    labels: Labels
+    facts: pd.DataFrame
+    inputs: pd.DataFrame
+    edits: pd.DataFrame | None
+    # Makes the space from the training rows of `inputs`.
+    space: Callable[[pd.DataFrame], Space]
+
+
+def read(folder: Path, data: Data, given: pd.DataFrame | None) -> tuple[pd.DataFrame, Data]:
+    """The table, and the settings that describe it."""
+    if given is not None:
+        return given.rename(columns=str), data
+    if data.example:
+        table, defaults = EXAMPLES[data.example]()
+        return table, defaults.replace(**data.model_dump(exclude_unset=True))
+    if not data.path:
+        raise StudyError("[data] needs a `path` or an `example`.")
+    expect = [name for name in (data.label, data.text, data.id, data.output) if name]
+    return read_table(folder / data.path, expect=expect, encoding=data.encoding), data
+
+
+def dataset(table: pd.DataFrame, data: Data, model_columns: Sequence[str] | None) -> Dataset:
+    def column(name: str) -> "pd.Series[Any]":
+        return table[find_column(table, name)]
+
+    labels = Labels(column(data.label), data.classes)
+    ids = column(data.id) if data.id else table.index.to_series(name="index")
+    if (bad := ids.isna() | ids.duplicated()).any():
+        refuse(ids, bad, "cannot be an id, which each row needs one of its own. Change `id`.")
+    facts = pd.DataFrame({"id": ids.to_numpy(), "label": labels.encode(column(data.label))})
+    for role, name in (("output", data.output), ("edit_output", data.edit_output)):
+        if name:
+            facts[role] = labels.encode(column(name))
+    if data.split:
+        facts["train"] = texts(column(data.split)).str.lower().str.startswith("train").to_numpy()
+        if facts["train"].all() or not facts["train"].any():
+            raise StudyError(f"The column '{data.split}' must say 'train' on some rows, not all.")
+
+    names = [data.text] if data.text else data.columns or model_columns or _rest(table, data)
+    cells = {name: column(name) for name in names}
+    if data.edit_prefix:
+        cells = _with_edits(table, cells, data.edit_prefix)
+    inputs, content, fits, space = (_texts if data.text else _rows)(cells, data)
+    facts["content"], facts["fits"] = content[: len(table)], fits[: len(table)]
+
+    usable = (facts["label"] >= 0) & (facts["content"] >= 0)
+    if not usable.all():
+        log.warning("Left out %s rows with no label or no text.", f"{(~usable).sum():,}")
+    at = np.flatnonzero(usable)
+    edits = inputs.iloc[at + len(table)].reset_index(drop=True) if data.edit_prefix else None
+    facts, inputs = (frame.iloc[at].reset_index(drop=True) for frame in (facts, inputs))
+    return Dataset(data, labels, facts, inputs, edits, space)
+
+
+def _rest(table: pd.DataFrame, data: Data) -> list[str]:
+    """The columns that have no other role."""
+    roles = (data.label, data.id, data.split, data.output, data.edit_output, *data.ignore)
+    taken = {find_column(table, name) for name in roles if name}
+    if data.edit_prefix:
+        taken |= {find_column(table, data.edit_prefix + c, required=False) for c in table.columns}
+    return [name for name in table.columns if name not in taken]
+
+
+Cells = dict[str, "pd.Series[Any]"]
+# The inputs, their content, which of them can be shown, and what makes their space.
+Read = tuple[pd.DataFrame, Any, Any, Callable[[pd.DataFrame], Space]]
+
+
+def _with_edits(table: pd.DataFrame, cells: Cells, prefix: str) -> Cells:
+    """Each column with its edited cells below it, so that both are read in the same way."""
+    edited = {name: find_column(table, prefix + name, required=False) for name in cells}
+    if not any(edited.values()):
+        raise StudyError(f"The data has no column of edits, such as '{prefix}{min(cells)}'.")
+    return {
+        name: pd.concat([old, table[new].fillna(old) if (new := edited[name]) else old])
+        for name, old in cells.items()
+    }
+
+
+def _texts(cells: Cells, data: Data) -> Read:
+    ((name, column),) = cells.items()
+    written = column.astype("str").fillna("").reset_index(drop=True)
+    # Case, spacing and ASCII punctuation do not make a text another one.
+    bare = written.str.lower().str.replace(r"[\s!-/:-@\[-`{-~]+", "", regex=True)
+    content = pd.factorize(bare.mask(bare == ""), sort=True)[0]
+    fits = written.str.count(r"\S+") <= data.max_words
+    return written.to_frame(name), content, fits.to_numpy(), partial(TextSpace, name)
+
+
+def _rows(cells: Cells, data: Data) -> Read:
+    if not 1 <= len(cells) <= MOST_FEATURES:
+        raise StudyError(
+            f"Participants see every feature, so a table needs 1 to {MOST_FEATURES}; this one has "
+            f"{len(cells)}. Choose them with `columns` under [data]."
+        )
+    inputs = pd.DataFrame({n: typed(c).reset_index(drop=True) for n, c in cells.items()})
+    names = {find_column(inputs, name): shown for name, shown in data.names.items()}
+    bins = {find_column(inputs, name): edges for name, edges in data.bins.items()}
+    # With no model to ask about a bin's typical value, only exact values are truthful.
+    default = () if data.output else None
+    features = [describe(inputs[n], names.get(n, n), bins.get(n, default)) for n in cells]
+    content = np.zeros(len(inputs), dtype=np.intp)
+    for feature in features:
+        if len(feature.shown) > MOST_VALUES:
+            raise StudyError(
+                f"The column '{feature.column}' has {len(feature.shown):,} different values. "
+                "If it is an id, list it in `ignore` under [data]; if it is text, set `text`."
+            )
+        codes = feature.encode(inputs[feature.column])
+        content = pd.factorize(content * len(feature.shown) + codes, sort=True)[0]
+    return inputs, content, np.ones(len(inputs), dtype=bool), partial(TableSpace, features)
+
+
+def typed(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column of text as numbers or as truth values, if that is what it holds."""
+    if not pd.api.types.is_string_dtype(column.dtype):
+        return column
+    values = pd.Series(column.dropna().unique()).astype("str").str.lower()
+    if values.isin(["true", "false"]).all() and column.notna().all():
+        return column.astype("str").str.lower() == "true"
+    values = values[~values.isin(NO_NUMBER)]
+    plain = values.str.replace("−", "-").str.replace("[ '\u00a0\u202f]", "", regex=True)
+    numeric = plain.str.fullmatch(f"(?:{POINT}|{COMMA})") & ~plain.str.match(r"0\d")
+    # A few stray words among many numbers are mistakes, which `numbers` points out.
+    if not len(values) or numeric.mean() < 0.9:
+        return column
+    found = numbers(column, missing=NO_NUMBER)
+    return found.astype("int64") if (found % 1 == 0).all() else found

@@ -1,0 +1,28 @@
+"""What a build tells the researcher: the model, the balance and the shortcut audit."""
+
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import fill
+
+from secondguess.study_design.materials import Materials
+
+
+def summary(materials: Materials) -> str:
+    return "\n".join(_lines(materials))
+
+
+def _lines(materials: Materials) -> Iterator[str]:
+    for topic in ("data", "model", "keywords"):
+        yield fill(materials.provenance.get(topic, ""), 100)
+    yield "\nBalance (the model's output / whether it is right / what the edit does)"
+    for name, pool in materials.pools.items():
+        yield f"  {name}: {len(pool)} items"
+        for cell, count in sorted(Counter(item.cell(materials.classes) for item in pool).items()):
+            yield f"    {count:4}  {cell}"
+    if materials.audit:
+        yield f"\n{'Shortcut audit':60}  score  chance"
+    for row in materials.audit:
+        verdict = "" if row.within_chance else "  BEATS CHANCE"
+        yield f"  {f'{row.test}: {row.strategy}':58} {row.accuracy:5.1f}%  {row.chance:5.1f}%{verdict}"
+    if not all(row.within_chance for row in materials.audit):
+        yield "Participants could score without understanding the model. Add rows, or other edits."
