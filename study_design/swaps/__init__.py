@@ -1,0 +1,1 @@
+"""Natural replacements for the words of a text and the values of a row."""
