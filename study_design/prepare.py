@@ -43,7 +43,7 @@ class Prepared:
     def has_model(self) -> bool:
         return self.subject.model is not models.absent
 
-    def candidates(self, enough: int, accepts: Accepts) -> list[Item]:
+    def candidates(self, enough: int, accepts: Accepts | None = None) -> list[Item]:
         """Distinct held-out items in random order, until each cell has `enough`."""
         facts = self.data.facts.iloc[self.held]
         facts = facts[facts["fits"]].drop_duplicates("content")
@@ -56,7 +56,7 @@ class Prepared:
             rows = rows[rows["output"] >= 0]
             cell = zip(rows["output"], rows["output"] == rows["label"], strict=True)
             items = self._items(rows.loc[[len(cells[key]) < enough for key in cell]])
-            for item in compress(items, accepts(items) if items else []):
+            for item in compress(items, accepts(items)) if accepts and items else items:
                 cells[item.output, item.output == item.label].append(item)
             full = sum(len(found) >= enough for found in cells.values())
             if full == 2 * len(self.subject.classes):
@@ -174,5 +174,5 @@ def example(name: Any) -> tuple[Subject, list[Item]]:
         title=name, name=name, tests=("forward",), arms=("lime",), data=Data(example=name)
     )
     prepared = prepare(Path(), settings)
-    items = prepared.candidates(CHUNK, lambda items: np.ones(len(items), dtype=bool))
+    items = prepared.candidates(CHUNK)
     return prepared.subject, [items[i] for i in generator(name).permutation(len(items))]

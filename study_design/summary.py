@@ -23,6 +23,7 @@ def _lines(materials: Materials) -> Iterator[str]:
         yield f"\n{'Shortcut audit':60}  score  chance"
     for row in materials.audit:
         verdict = "" if row.within_chance else "  BEATS CHANCE"
-        yield f"  {f'{row.test}: {row.strategy}':58} {row.accuracy:5.1f}%  {row.chance:5.1f}%{verdict}"
+        name = f"{row.test}: {row.strategy}"
+        yield f"  {name:58} {row.accuracy:5.1f}%  {row.chance:5.1f}%{verdict}"
     if not all(row.within_chance for row in materials.audit):
         yield "Participants could score without understanding the model. Add rows, or other edits."
