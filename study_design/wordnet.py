@@ -34,6 +34,9 @@ class Sense:
     # Four fields each: symbol, offset, part of speech, and the source's and target's word numbers.
     pointers: list[str] = field(compare=False, repr=False)
 
+    def __hash__(self) -> int:
+        return self.offset
+
     def related(self, *symbols: str) -> list["Sense"]:
         """The senses that this one points to."""
         p = self.pointers
@@ -128,6 +131,35 @@ def wu_palmer(a: Sense, b: Sense) -> float:
         shared = tied[0] if len(tied) == 1 else min(tied, key=lambda sense: sense.name)
     depth = shared.depths[1] + 1
     return 2 * depth / (2 * depth + _steps(a, shared) + _steps(b, shared))
+
+
+class Nearest:
+    """Finds which of some named senses is most like another, without trying them all.
+
+    A pair's similarity is that through one of its ancestors. So it is enough to try, under each
+    ancestor, the closest senses until the rest could not beat the best so far.
+    """
+
+    def __init__(self, named: dict[str, Sense]) -> None:
+        self.named = named
+        self.under: dict[Sense | None, list[tuple[int, str]]] = defaultdict(list)
+        for name, sense in named.items():
+            self.under[None].append((sense.height, name))
+            for ancestor in sense.ancestors:
+                self.under[ancestor].append((_steps(sense, ancestor), name))
+        for group in self.under.values():
+            group.sort()
+
+    def __call__(self, sense: Sense) -> tuple[float, str | None]:
+        best, nearest = 0.0, None
+        for top in filter(self.under.__contains__, [*sense.ancestors, None]):
+            depth, up = (top.depths[1] + 1, _steps(sense, top)) if top else (1, sense.height)
+            for down, name in self.under[top]:
+                if 2 * depth / (2 * depth + up + down) <= best:
+                    break
+                if (similarity := wu_palmer(sense, self.named[name])) > best:
+                    best, nearest = similarity, name
+        return best, nearest
 
 
 def _steps(sense: Sense, ancestor: Sense) -> int:

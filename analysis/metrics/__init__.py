@@ -1,0 +1,1 @@
+"""Automatic scores of explanations, whose worth a study can then test."""
