@@ -10,9 +10,17 @@ import numpy as np
 import pandas as pd
 
 from secondguess.analysis.source import Source
-from secondguess.study_design.columns import find_column, key, numbers, refuse, texts
+from secondguess.study_design.columns import (
+    constant,
+    find_column,
+    key,
+    numbers,
+    refuse,
+    stack,
+    texts,
+)
 from secondguess.study_design.errors import StudyError, suggest
-from secondguess.study_design.files import read_table, stack
+from secondguess.study_design.files import read_table
 from secondguess.study_design.materials import CONTROL
 
 SCORE = "score_"
@@ -203,14 +211,13 @@ def _agreement(answer: Column, output: Column) -> Column:
 
 def _long(table: pd.DataFrame, file: str) -> pd.DataFrame:
     """One row an answer. `correct` is NaN where none was given, which the report counts."""
-
-    def phase(name: str) -> Any:
-        codes = np.full(len(table), PHASES.index(name), np.int8)
-        return pd.Categorical.from_codes(codes, pd.Index(PHASES))
-
     if "post" in table:
         rest = table.drop(columns=list(PHASES), errors="ignore")
-        parts = [rest.assign(phase=phase(p), correct=table[p]) for p in PHASES if p in table]
+        parts = [
+            rest.assign(phase=constant(p, len(rest)), correct=table[p])
+            for p in PHASES
+            if p in table
+        ]
         if "rating" in table and len(parts) == 2:
             parts[0]["rating"] = np.nan  # explanations are rated in Post
         return stack(parts)
@@ -222,4 +229,4 @@ def _long(table: pd.DataFrame, file: str) -> pd.DataFrame:
             f"{file} has no column for phase, but its participants answered items twice. Name it "
             "with --columns phase=NAME, or add a column `phase` that says pre or post."
         )
-    return table.assign(phase=phase("post"))
+    return table.assign(phase=constant("post", len(table)))

@@ -4,7 +4,7 @@ Each distinct value is looked at once, so millions of rows cost little.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal, NoReturn, overload
 
 import numpy as np
@@ -121,3 +121,33 @@ def _parsed(column: "pd.Series[Any]", missing: Collection[str]) -> "pd.Series[fl
     result = pd.Series(np.append(floats, np.nan)[codes], column.index, name=column.name)
     result.attrs = column.attrs
     return result
+
+
+def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables one under another. Categories stay categories, which `pd.concat` would not keep."""
+    if len(tables) == 1:
+        return tables[0]
+    for name in dict.fromkeys(n for table in tables for n in table.select_dtypes("category")):
+        values = [pd.Series(table[name].cat.categories) for table in tables if name in table]
+        dtype = pd.CategoricalDtype(pd.concat(values).drop_duplicates().sort_values())
+        tables = [
+            table.assign(**{name: table[name].cat.set_categories(dtype.categories)})
+            if name in table
+            else table.assign(**{name: pd.Series(index=table.index, dtype=dtype)})
+            for table in tables
+        ]
+    return pd.concat(tables)
+
+
+def constant(value: str, rows: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([value]))
+
+
+def inert(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with an apostrophe before any text that a spreadsheet would run as a formula."""
+    table = table.rename(columns=lambda name: re.sub(r"^(?=[=+@-])", "'", name))
+    for name in table.select_dtypes(["str", "category", "object"]):
+        cells = table[name].astype("str")
+        formula = cells.str.match(r"\s*[=+@-]|[\t\r]") & ~cells.str.fullmatch(POINT)
+        table[name] = cells.mask(formula, "'" + cells)
+    return table

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import union_categoricals
 
-from secondguess.study_design.columns import find_column, key, numbers, texts
+from secondguess.study_design.columns import find_column, key, numbers, stack, texts
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.headers import HEAD, Header, Rows, find_header, matches
 
@@ -234,15 +233,6 @@ def _body(
     table = stack(pieces)
     blank = [i for i in kept if not header.cells[i] and table[i].isna().all()]
     return table.drop(columns=blank).rename(columns=kept)
-
-
-def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Tables one under another, with categories kept as categories."""
-    for name in tables[0].select_dtypes("category"):
-        parts = [table[name].array for table in tables]
-        dtype = union_categoricals([part[:0] for part in parts]).dtype  # type: ignore[misc]
-        tables = [table.astype({name: dtype}) for table in tables]
-    return pd.concat(tables)
 
 
 def _parquet(path: Path, keep: Callable[[str], bool], categorical: bool) -> pd.DataFrame:

@@ -16,7 +16,7 @@ class Analysis(Section):
     min_seconds: float | None = Field(
         default=None,
         gt=0,
-        description="Leave out anyone whose median time for a Pre answer or a vote is below this.",
+        description="Leave out anyone whose median time for a Pre answer is below this.",
     )
     max_same_answer: float | None = Field(
         default=None,

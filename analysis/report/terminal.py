@@ -1,0 +1,50 @@
+"""A report as plain text."""
+
+import re
+import textwrap
+
+from secondguess.analysis.report.blocks import Document, Paragraph, Table
+
+WIDTH = 100
+# Users' text must not steer the terminal.
+CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def render(document: Document) -> str:
+    parts = [_heading(document.title, "=")]
+    for title, blocks in document.sections.items():
+        parts.append(_heading(title, "-"))
+        for block in blocks:
+            if isinstance(block, Paragraph):
+                parts.append(_fill(("Note: " if block.tone == "caution" else "") + block.text))
+            elif isinstance(block, Table):
+                parts.append(_table(block))
+    return CONTROL_CODES.sub(" ", "\n\n".join([*parts, _fill(document.stamp)])) + "\n"
+
+
+def _heading(title: str, rule: str) -> str:
+    return f"{title}\n{rule * min(len(title), WIDTH)}"
+
+
+def _fill(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def _table(table: Table) -> str:
+    every = [table.header, *(row for rows in table.rows.values() for row in rows)]
+    columns = [i for i in range(len(table.header)) if i not in table.prose]
+    widths = {i: max(len(row[i]) for row in every) for i in columns}
+
+    def line(row: list[str]) -> str:
+        cells = ((str.rjust if table.numeric(i) else str.ljust)(row[i], widths[i]) for i in columns)
+        return ("  " + "  ".join(cells)).rstrip()
+
+    lines = [_fill(table.caption), "", line(list(table.header))]
+    for group, rows in table.rows.items():
+        lines += [group] if group else []
+        for row in rows:
+            lines.append(line(row))
+            lines += [_fill(f"{table.header[i]}: {row[i]}", " " * 6) for i in table.prose if row[i]]
+    return "\n".join(lines)
