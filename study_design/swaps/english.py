@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from secondguess.study_design import wordnet
-from secondguess.study_design.wordnet import ALSO_SEE, ANTONYM, HYPERNYM, SIMILAR, Sense
+from secondguess.study_design.wordnet import ANTONYM, HYPERNYM, SIMILAR, Sense
 
 # Words that carry a sentence's grammar and are never swapped, by the role that they play.
 _FUNCTION_WORDS = {
@@ -13,7 +13,7 @@ _FUNCTION_WORDS = {
     "these": "these those both few fewer many several various numerous countless multiple other "
     "two three four five six seven eight nine ten dozen hundred thousand million billion",
     "some": "some all such much little enough half same own only first second third last next "
-    "whole entire main former latter certain single due able unable likely unlikely worth else",
+    "whole entire main former latter certain single due able unable possible likely unlikely worth else",
     "be": "am is are was were be been being isn't aren't wasn't weren't ain't it's that's there's "
     "here's what's he's she's who's i'm you're we're they're seem seems seemed become becomes "
     "became feels felt looks remain remains remained",
@@ -47,7 +47,8 @@ FUNCTION = {word: role for role, words in _FUNCTION_WORDS.items() for word in wo
 # The forms of content words: part of speech, and a rough share of a dictionary word's uses.
 FORMS = {
     "adjective": ("a", 1.0),
-    "compared": ("a", 0.1),
+    "comparative": ("a", 0.1),
+    "superlative": ("a", 0.1),
     "adverb": ("r", 1.0),
     "singular": ("n", 0.7),
     "plural": ("n", 0.3),
@@ -86,29 +87,33 @@ def readings(word: str) -> dict[str, float]:
             for sense, count in wordnet.frequencies(base, pos).items():
                 role = form if base in sense.words else NAME
                 weights[role] = weights.get(role, 0) + (count + 0.5) * FORMS[form][1]
+    # WordNet lists "better" and "worst" as adjectives in their own right, beside "modest".
+    for degree in ("comparative", "superlative"):
+        if degree in weights and 50 * weights[degree] > weights.get("adjective", 0):
+            weights[degree] += weights.pop("adjective", 0)
+        else:
+            weights.pop(degree, None)
     total = sum(weights.values())
     return {role: weight / total for role, weight in weights.items()} or {UNKNOWN: 1}
 
 
 def _form(word: str, base: str, pos: str) -> str:
-    if word == base:
+    if word == base or pos == "r":
         return {"n": "singular", "v": "verb", "a": "adjective", "r": "adverb"}[pos]
     if pos == "v":
         return next((f"verb-{e}" for e in ("s", "ed", "ing") if word.endswith(e)), "irregular")
-    return "plural" if pos == "n" else "compared"
+    return "plural" if pos == "n" else "superlative" if word.endswith("st") else "comparative"
 
 
 @cache
 def meanings(word: str, role: str) -> dict[Sense, int]:
     """The senses that a word usually has in a role, with their counts; none if it must stay."""
-    if role not in FORMS or role in ("compared", "irregular") or role not in readings(word):
+    if role not in FORMS or role == "irregular" or role not in readings(word):
         return {}
-    unclear = (
-        "compared" in readings(word)
-        or (role == "singular" and re.search("[^su]s$", word))
-        or (role == "adverb" and not word.endswith("ly"))
+    unclear = (role == "singular" and re.search("[^su]s$", word)) or (
+        role == "adverb" and not word.endswith("ly")
     )
-    if unclear or not word.isalpha() or _TRICKY.fullmatch(word):
+    if unclear or not word.replace("-", "").isalpha() or _TRICKY.fullmatch(word):
         return {}
     pos = FORMS[role][0]
     base = next(b for b in wordnet.bases(word, pos) if _form(word, b, pos) == role)
@@ -121,24 +126,42 @@ def meanings(word: str, role: str) -> dict[Sense, int]:
 @cache
 def family(word: str, role: str) -> frozenset[Sense]:
     """Senses at or beside the word's own. Near synonyms, opposites and siblings share one."""
-    found = list(meanings(word, role))
+    found = list(meanings(word, role))[: 1 if FORMS[role][0] == "n" else 2]
     if role == "adverb":
         found += [adjective for sense in found for adjective in sense.related("\\")]
     found += [head for sense in found if sense.satellite for head in sense.related(SIMILAR)]
-    beside = [near for sense in found for near in sense.related(ANTONYM, HYPERNYM)]
-    return frozenset(found + beside)
+    opposites = [near for sense in found for near in sense.related(ANTONYM)]
+    parents = [near for sense in found for near in sense.related(HYPERNYM)]
+    # Near the root, siblings have little in common: "story" and "humor" are both messages.
+    return frozenset(found + opposites + [p for p in parents if p.pos == "n" and p.depths[0] > 4])
+
+
+@cache
+def is_quality(word: str) -> bool:
+    """Whether an adjective names a quality ('dull'), and not a kind ('nuclear') or a place."""
+    senses = meanings(word, "adjective")
+    if not senses or next(iter(senses)).related("\\"):
+        return False
+    adverbs = (f"{word}ly", f"{word[:-1]}ily", f"{word[:-1]}y", f"{word}ally")
+    graded = any(wordnet.bases(adverb, "r") for adverb in adverbs)
+    return graded or word.endswith(("ing", "ed")) or bool(wordnet.bases(f"{word}ness", "n"))
 
 
 @cache
 def everyday_adjectives(word: str) -> list[str]:
     """An adjective's well-known relatives, for when the training texts offer few."""
     heads = family(word, "adjective")
-    senses = heads | {near for head in heads for near in head.related(ALSO_SEE)}
+    senses = heads | {near for head in heads for near in head.related(SIMILAR)}
     return sorted(
         other
         for other in {other for sense in senses for other in sense.words if other.islower()}
-        if any(s in senses and n >= 3 for s, n in meanings(other, "adjective").items())
+        if any(s in senses and n >= 5 for s, n in meanings(other, "adjective").items())
     )
+
+
+def is_well_known(word: str) -> bool:
+    """Whether a word is ordinary English. WordNet alone also lists 'de', 'la' and 'der'."""
+    return word in FUNCTION or (len(word) > 3 and UNKNOWN not in readings(word))
 
 
 def is_phrase(words: tuple[str, ...]) -> bool:

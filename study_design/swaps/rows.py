@@ -1,7 +1,6 @@
 """Edits of a table row that keep to the values and combinations of the training rows."""
 
 from collections.abc import Sequence
-from itertools import chain, islice, zip_longest
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +9,7 @@ from scipy.special import chdtrc
 from secondguess.study_design.inputs import Input, Row
 from secondguess.study_design.spaces.base import Floats, Ints, Mask
 from secondguess.study_design.spaces.features import MISSING, Feature
+from secondguess.study_design.swaps import in_turn
 
 MOST_CHANGES = 3
 # Two values clash when they meet at under this share of the rate that chance would give.
@@ -57,10 +57,14 @@ class RowSwaps:
         groups = np.split(fits, np.searchsorted(fits, self._starts[1:]))
         return [tuple(self._shown[slot] for slot in group) for group in groups]
 
+    def rough(self, shown: Row) -> list[tuple[str, ...]]:
+        """No more than `options`: a row that cannot occur explains nothing."""
+        return self.options(shown)
+
     def sample(self, shown: Row, rng: np.random.Generator, count: int) -> list[Input]:
-        by_size = self._walk(self._slots(shown), rng, count)
-        edits = islice(filter(None, chain.from_iterable(zip_longest(*by_size))), count)
-        return [shown.swap({int(self._feature[s]): self._shown[s] for s in e}) for e in edits]
+        swaps = list(zip(self._feature.tolist(), self._shown, strict=True))
+        walks = self._walk(self._slots(shown), rng, count)
+        return in_turn(shown, ([swaps[slot] for slot in walk] for walk in walks), count)
 
     def possible(self, inputs: Sequence[Row]) -> Mask:
         rows = map(self._slots, inputs)
@@ -77,8 +81,8 @@ class RowSwaps:
         totals = np.add.reduceat(weight, self._starts)[self._feature]
         return np.asarray(weight / np.maximum(totals, 1))
 
-    def _walk(self, row: Ints, rng: np.random.Generator, count: int) -> list[list[tuple[int, ...]]]:
-        """Distinct edits of each size, as the slots that they bring in.
+    def _walk(self, row: Ints, rng: np.random.Generator, count: int) -> list[list[int]]:
+        """Edits of each size, as the slots that they bring in.
 
         Each walk changes one more feature a step. While a change clashes with the rest of the row,
         the next step mends that, so a husband can become a wife together with the sex.
@@ -87,7 +91,7 @@ class RowSwaps:
         walks = np.empty((count, 0), dtype=np.intp)
         changed = broken = np.zeros((count, len(row)), dtype=bool)
         barred = np.zeros((count, len(chances)), dtype=bool)
-        by_size = []
+        edits = []
         for _ in range(MOST_CHANGES):
             due = np.where(broken.any(axis=1, keepdims=True), broken, ~changed)
             totals = np.cumsum(chances * (due[:, self._feature] & ~barred), axis=1)
@@ -97,9 +101,8 @@ class RowSwaps:
             changed = changed[alive] | (self._feature[slots, None] == np.arange(len(row)))
             barred = barred[alive] | self._clash[slots]
             broken = barred[:, row] & ~changed
-            whole = np.sort(walks[~broken.any(axis=1)])
-            by_size.append(list(dict.fromkeys(map(tuple, whole.tolist()))))
-        return by_size
+            edits += walks[~broken.any(axis=1)].tolist()
+        return edits
 
 
 def _common(features: Sequence[Feature], codes: Ints) -> list[Ints]:

@@ -15,7 +15,20 @@ EDGE = [STOP, STOP]
 NOUNS = ("singular", "plural")
 # Roles whose exact word matters to the word before: "fond of", but "keen on".
 GOVERNED = ("to", "in", "up", "that")
-_MODIFIERS = ("adjective", "compared", "adverb", "very", "verb-ed", "verb-ing", UNKNOWN, NAME)
+_MODIFIERS = (
+    "adjective",
+    "comparative",
+    "superlative",
+    "adverb",
+    "very",
+    "verb-ed",
+    "verb-ing",
+    UNKNOWN,
+    NAME,
+)
+# Roles are learnt by this many rounds of expectation maximisation, from the dictionary's chances,
+# which count for this many uses of a word.
+ROUNDS, TRUST = 4, 3
 
 
 class Usage:
@@ -25,10 +38,14 @@ class Usage:
         self.counts = Counter(words)
         self._row = {word: i for i, word in enumerate(self.counts)}
         rows = np.array([self._row[word] for word in words])
-        chances = prior = _priors(list(self.counts))[rows]
-        for _ in range(2):  # expectation maximisation, from the dictionary's chances
+        self._chances = listed = _listed(list(self.counts))
+        chances = listed[rows]
+        tokens = sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
+        for _ in range(ROUNDS):
             self._lift = _lift(chances)
-            chances = self._in_context(prior)
+            chances = self._in_context(self._chances[rows])
+            tally = tokens @ chances + TRUST * listed
+            self._chances = tally / tally.sum(axis=1, keepdims=True)
         roles = [ROLES[role] for role in chances.argmax(axis=1)]
         self.uses = Counter(zip(words, roles, strict=True))
         self.role_counts = Counter(roles)
@@ -43,7 +60,10 @@ class Usage:
 
     def roles(self, words: Sequence[str]) -> tuple[list[str], Floats]:
         """Each word's likeliest role, and its chance."""
-        chances = self._in_context(_priors(words))
+        rows = np.array([self._row.get(word, -1) for word in words])
+        prior = self._chances[rows]
+        prior[rows < 0] = _listed([word for word in words if word not in self._row])
+        chances = self._in_context(prior)
         return [ROLES[role] for role in chances.argmax(axis=1)], chances.max(axis=1)
 
     def likeness(self, word: str, others: Sequence[str]) -> Floats:
@@ -68,7 +88,7 @@ def frames(words: Sequence[str], roles: Sequence[str], i: int) -> tuple[str, str
     return f"{left} _", f"_ {right}"
 
 
-def _priors(words: Sequence[str]) -> Floats:
+def _listed(words: Sequence[str]) -> Floats:
     chances = np.zeros((len(words), len(ROLES)), np.float32)
     for row, word in zip(chances, words, strict=True):
         for role, chance in readings(word).items():

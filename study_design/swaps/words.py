@@ -1,161 +1,120 @@
 """Edits of an English text that swap words one for one and leave its grammar as it was."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 
 import numpy as np
 
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.inputs import PART, Input, Text
 from secondguess.study_design.spaces.base import Mask
-from secondguess.study_design.swaps import english
-from secondguess.study_design.swaps.english import FUNCTION, NAME, STOP, UNKNOWN
-from secondguess.study_design.swaps.usage import EDGE, NOUNS, Usage, frames
+from secondguess.study_design.swaps import english, in_turn
+from secondguess.study_design.swaps.names import names
+from secondguess.study_design.swaps.neighbours import Neighbours
+from secondguess.study_design.swaps.places import Place
+from secondguess.study_design.swaps.usage import EDGE, Usage
 
 MOST_CHANGES = 5
-MOST_OPTIONS = 16
-# Only this many parts of the training texts are read.
-MOST_PARTS = 300_000
+MOST_OPTIONS = 30
+MOST_ROUGH = 60
+# About this many characters of the training texts are read.
+MOST_CHARACTERS = 1_500_000
 # A word is swapped only when its role is at least this certain.
-SURE = 0.9
-# A stand-in must take each side's grammar at least this share as readily as the word does.
-READILY = 0.3
-# What kinship in WordNet adds to two words' likeness, and the likeness that a stand-in needs.
-KIN, ALIKE = 0.2, 0.1
+SURE = 0.8
+# In English texts, at least this share of the words are ordinary English words.
+ENGLISH = 0.5
 
 
 class WordSwaps:
+    """Learns from the texts on first use, as a study without edits never needs it."""
+
     description = (
         f"An edit swapped 1 to {MOST_CHANGES} content words for others of the same part of speech "
         "and inflection, related in WordNet or used alike in the training texts."
     )
 
     def __init__(self, train_texts: Sequence[str]) -> None:
-        step = 1 + sum(map(len, train_texts)) // (5 * MOST_PARTS)  # data may be sorted by class
-        parts = (_lower(PART.findall(text)) + EDGE for text in train_texts[::step])
-        self._words = [*EDGE, *islice(chain.from_iterable(parts), MOST_PARTS)]
-        self._neighbours: dict[tuple[str, str], list[str]] = {}
+        step = 1 + sum(map(len, train_texts)) // MOST_CHARACTERS
+        self._texts = list(train_texts[::step])
 
     def options(self, shown: Text) -> list[tuple[str, ...]]:
-        words = [*EDGE, *_lower(shown.parts), *EDGE]
-        roles, chances = self._usage.roles(words)
-        for i in _capitalised_names(shown.parts):
-            roles[i + len(EDGE)] = NAME
-        present = set(words)
+        if self._english < ENGLISH:
+            raise StudyError(
+                f"Words can be swapped only in English, and only {self._english:.0%} of the words "
+                "in these texts are English. Supply your own edits with `edit_prefix` under "
+                "[data], or leave out what needs swaps: the counterfactual test, and the fidelity "
+                "and stability metrics."
+            )
+        places = self._places(shown)
+        named = names(shown.parts, [place.role for place in places])
+        present = set(_lower(shown.parts))
+        options = []
+        for i, (part, place) in enumerate(zip(shown.parts, places, strict=True)):
+            others = []
+            if place.chance >= SURE and i not in named and place.is_open():
+                others = place.fitting(self._neighbours.of(place.word, place.role))
+            fresh = (other for other in others if other not in present)
+            options.append(_cased_like(part, islice(fresh, MOST_OPTIONS)))
+        return options
+
+    def rough(self, shown: Text) -> list[tuple[str, ...]]:
+        """`options`, then the commonest words of each part's role, then "" to remove the part."""
+        if self._english < ENGLISH:
+            return [("",)] * len(shown.parts)
         found = []
-        for i, part in enumerate(shown.parts, len(EDGE)):
-            others = self._stand_ins(words, roles, i) if chances[i] >= SURE else ()
-            fresh = islice((other for other in others if other not in present), MOST_OPTIONS)
-            found.append(tuple(_cased_like(part, other) for other in fresh))
+        options = self.options(shown)
+        for part, place, natural in zip(shown.parts, self._places(shown), options, strict=True):
+            common = filter(place.fits_article, self._neighbours.vocabulary[place.role])
+            others = islice((other for other in common if other != place.word), MOST_ROUGH)
+            found.append(tuple(dict.fromkeys([*natural, *_cased_like(part, others), ""])))
         return found
 
     def sample(self, shown: Text, rng: np.random.Generator, count: int) -> list[Input]:
         options = self.options(shown)
-        places = np.flatnonzero([len(others) for others in options])
-        orders = places[rng.random((count, len(places))).argsort()[:, :MOST_CHANGES]]
-        picks = rng.integers(np.array([len(others) for others in options])[orders])
-        by_size: list[dict[tuple[tuple[int, str], ...], None]] = [{} for _ in range(MOST_CHANGES)]
-        for order, pick in zip(orders.tolist(), picks.tolist(), strict=True):
-            changes: dict[int, str] = {}
-            for i, choice in zip(order, pick, strict=True):
-                if options[i][choice] not in changes.values():
-                    changes[i] = options[i][choice]
-                    by_size[len(changes) - 1][tuple(sorted(changes.items()))] = None
-        edits = islice(filter(None, chain.from_iterable(zip_longest(*by_size))), count)
-        return [shown.swap(dict(edit)) for edit in edits]
+        choices = np.array([len(others) for others in options])
+        places = np.flatnonzero(choices)
+        # A race of exponential clocks: words with more stand-ins tend to be swapped first.
+        clocks = rng.exponential(choices[places] ** -0.5, (count, len(places)))
+        orders = places[clocks.argsort()[:, :MOST_CHANGES]]
+        edits = []
+        for order, picks in zip(orders.tolist(), rng.integers(choices[orders]), strict=True):
+            swaps = ((i, options[i][pick]) for i, pick in zip(order, picks, strict=True))
+            distinct = list({word.lower(): (i, word) for i, word in swaps}.values())
+            edits += [distinct[:size] for size in range(1, len(distinct) + 1)]
+        return in_turn(shown, edits, count)
 
     def possible(self, inputs: Sequence[Text]) -> Mask:
+        """Each swap fits its place whichever others are made."""
         return np.ones(len(inputs), dtype=bool)
+
+    def _places(self, shown: Text) -> list[Place]:
+        words = [*EDGE, *_lower(shown.parts), *EDGE]
+        roles, chances = self._usage.roles(words)
+        inner = range(len(EDGE), len(words) - len(EDGE))
+        return [Place(self._usage, words, roles, at, chances[at]) for at in inner]
 
     @cached_property
     def _usage(self) -> Usage:
-        return Usage(self._words)
+        parts = (_lower(PART.findall(text)) + EDGE for text in self._texts)
+        return Usage([*EDGE, *chain.from_iterable(parts), *EDGE])
 
     @cached_property
-    def _vocabulary(self) -> dict[str, list[str]]:
-        """By role, the training words that mostly have it."""
-        found = defaultdict(list)
-        for (word, role), count in self._usage.uses.items():
-            if count >= max(2, 0.7 * self._usage.counts[word]) and english.meanings(word, role):
-                found[role].append(word)
-        return found
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._usage)
 
-    def _stand_ins(self, words: list[str], roles: list[str], i: int) -> Iterator[str]:
-        """The words that fit at one place, the closest first."""
-        word, role, usage = words[i], roles[i], self._usage
-        if not english.meanings(word, role) or _is_fixed(words, roles, i):
-            return
-        spans = self._bonds(words, roles, i)
-        floors = {}
-        for frame in frames(words, roles, i):
-            usual = usage.frames[role, frame] / max(1, usage.role_counts[role])
-            own = (usage.frames[word, role, frame] + 2 * usual) / (usage.uses[word, role] + 2)
-            floors[frame] = READILY * own
-        lenient = role == "adjective" and roles[i + 1] in (*NOUNS, "adjective", "and", ",", STOP)
-        for other in self._near(word, role):
-            if words[i - 1] in ("a", "an") and english.takes_an(other) != (words[i - 1] == "an"):
-                continue
-            uses = usage.uses[other, role]
-            takes = all(
-                usage.frames[other, role, frame] > floor * uses or (lenient and floor * uses < 1)
-                for frame, floor in floors.items()
-            )
-            if takes and all(
-                usage.phrases[*words[a:i], other, *words[i + 1 : b]] for a, b in spans
-            ):
-                yield other
-
-    def _bonds(self, words: list[str], roles: list[str], i: int) -> list[tuple[int, int]]:
-        """The spans around a word in which a stand-in must itself have been seen."""
-        usage = self._usage
-        spans = []
-        for a, b in _spans(i):
-            count = usage.phrases[*words[a:b]]
-            if count >= 3 and count >= 0.15 * usage.counts[words[i]] and STOP not in words[a:b]:
-                if b - a == 3 or all(w not in FUNCTION and w.isalpha() for w in words[a:b]):
-                    spans.append((a, b))
-        if roles[i] in NOUNS and roles[i - 1] in NOUNS:
-            spans.append((i - 1, i + 1))
-        if roles[i].startswith("verb") or (roles[i] in NOUNS and roles[i + 1] in NOUNS):
-            spans.append((i, i + 2))
-        return spans
-
-    def _near(self, word: str, role: str) -> list[str]:
-        if (word, role) not in self._neighbours:
-            others = self._vocabulary[role]
-            if role == "adjective":
-                others = list(dict.fromkeys(others + english.everyday_adjectives(word)))
-            own = english.family(word, role)
-            kin = np.array([not own.isdisjoint(english.family(o, role)) for o in others], bool)
-            scores = self._usage.likeness(word, others) + KIN * kin
-            if role not in ("adjective", "adverb"):
-                scores *= kin
-            ranked = np.argsort(-scores, kind="stable")[:60]
-            self._neighbours[word, role] = [others[j] for j in ranked if scores[j] >= ALIKE]
-        return self._neighbours[word, role]
-
-
-def _spans(i: int) -> list[tuple[int, int]]:
-    """Every run of two or three parts that holds part i."""
-    return [(a, a + size) for size in (2, 3) for a in range(i - size + 1, i + 1)]
-
-
-def _is_fixed(words: list[str], roles: list[str], i: int) -> bool:
-    """Whether a word seems to belong to a name or a set phrase."""
-    if roles[i - 1] in (NAME, UNKNOWN) and roles[i + 1] not in NOUNS:
-        return True
-    return any(english.is_phrase(tuple(words[a:b])) for a, b in _spans(i))
-
-
-def _capitalised_names(parts: Sequence[str]) -> list[int]:
-    return [i for i in range(1, len(parts)) if parts[i].istitle() and parts[i - 1] not in ".!?"]
+    @cached_property
+    def _english(self) -> float:
+        """The share of the training words that are ordinary English."""
+        counts = {word: count for word, count in self._usage.counts.items() if word[0].isalpha()}
+        known = sum(count for word, count in counts.items() if english.is_well_known(word))
+        return known / sum(counts.values()) if counts else 1
 
 
 def _lower(parts: Sequence[str]) -> list[str]:
     return [part.lower().replace("’", "'") for part in parts]
 
 
-def _cased_like(part: str, word: str) -> str:
-    return word.upper() if part.isupper() else word.capitalize() if part[0].isupper() else word
+def _cased_like(part: str, words: Iterable[str]) -> tuple[str, ...]:
+    case = str.upper if part.isupper() else str.capitalize if part[0].isupper() else str.lower
+    return tuple(map(case, words))
