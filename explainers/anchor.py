@@ -4,6 +4,7 @@ The library searches, on samples that we draw. It can stop short of the threshol
 tried on fresh samples, and the search goes on from there until one passes.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from secondguess.explainers.base import Method, Views, new_seed, predict_masked, rounded, seeded
+from secondguess.explainers.base import Method, Views, batches, new_seed, rounded, seeded
 from secondguess.study_design.materials import Item
 from secondguess.study_design.spaces.base import Floats, Mask
 from secondguess.study_design.subject import Subject
@@ -19,12 +20,10 @@ from secondguess.study_design.views import Rule
 
 Positions = frozenset[int]
 FRESH = 1000
-# The search's cost grows with the square of the parts that it chooses among.
-CANDIDATES = 12
+# Each run of the search chooses among this many parts, as close races between many are slow.
+CANDIDATES = 5
 # The library sets aside memory for 10,000 batches, so they are small, and drawn ahead in bulk.
-BATCH, AHEAD = 50, 100
-# With fewer than 230, even a constant model would not be known to be 99% precise.
-FIRST_SAMPLES = 300
+BATCH, AHEAD = 100, 300
 
 
 class Anchor(Method):
@@ -39,14 +38,14 @@ class Anchor(Method):
 
     def explain(self, item: Item, rng: Generator) -> Views:
         sampler, threshold = Sampler(self.subject, item, rng), self.settings.precision
-        # One standard error to spare, so that few rules pass by luck.
-        passing = threshold + np.sqrt(threshold * (1 - threshold) / FRESH)
+        # A one-sided test at the 5% level, so that few rules pass by luck.
+        passing = threshold + 1.645 * np.sqrt(threshold * (1 - threshold) / FRESH)
         rule, precision = Positions(), 0.0
         while precision < passing and len(rule) < sampler.size:
             rule |= Search(sampler, rule).run(threshold)
             (precision,) = sampler.precisions([rule], FRESH)
         # A greedy search can pick up parts that later ones make needless.
-        without = sampler.precisions([rule - {part} for part in sorted(rule)], AHEAD)
+        without = sampler.precisions([rule - {part} for part in sorted(rule)], BATCH)
         for hint, part in sorted(zip(without, sorted(rule), strict=True), reverse=True):
             if hint >= passing and (p := sampler.precisions([rule - {part}], FRESH)[0]) >= passing:
                 rule, precision = rule - {part}, p
@@ -72,7 +71,8 @@ class Sampler:
 
     def predict(self, keep: Mask) -> Floats:
         donors = self.rng.integers(self.subject.space.donors, size=len(keep))
-        return predict_masked(self.subject, self.item.input, keep, donors)
+        pieces = ((self.item.input, keep[b], donors[b]) for b in batches(len(keep), self.size))
+        return np.concatenate([self.subject.predict_masked(*piece) for piece in pieces])
 
     def draw(self, rules: Sequence[Positions], count: int) -> tuple[Mask, Mask]:
         """For each rule, the masks of `count` samples, and whether the output held in each."""
@@ -103,6 +103,7 @@ class Search:
         # Samples that the library has not yet been given, and a first guess at each precision.
         self.ahead: dict[Positions, tuple[Mask, Mask]] = {}
         self.guesses: dict[Positions, float] = {}
+        self.used: Counter[Positions] = Counter()
 
     def run(self, threshold: float) -> Positions:
         from anchor.anchor_base import AnchorBaseBeam
@@ -114,7 +115,8 @@ class Search:
                 epsilon=0.15,
                 batch_size=BATCH,
                 desired_confidence=threshold,
-                min_samples_start=FIRST_SAMPLES,
+                # With too few, the library invents a rule even for a constant model.
+                min_samples_start=AHEAD,
                 stop_on_first=True,
                 coverage_samples=1,
             )
@@ -123,12 +125,15 @@ class Search:
     def sample(self, present: list[int], count: int, compute_labels: bool = True) -> Any:
         """The library's `sample_fn`: examples (unused), the candidates kept, and the outcomes."""
         rule = self.start | {self.candidates[i] for i in present}
+        if not compute_labels:  # asked only to measure coverage, which we do not use
+            return None, np.ones((count, len(self.candidates))), None
         if rule not in self.ahead:
-            self._draw_ahead(
-                self._rivals(rule), max(count, AHEAD if present else FIRST_SAMPLES + 1)
-            )
+            self._draw_ahead(self._rivals(rule), AHEAD)
         elif len(self.ahead[rule][1]) < count:
-            self._draw_ahead([rule], max(count, 3 * AHEAD))
+            # A close race is long, so its runners are topped up together, with more each time.
+            low = [r for r, (_, held) in self.ahead.items() if len(held) < count + BATCH]
+            self._draw_ahead([r for r in low if len(r) == len(rule)], 2 * self.used[rule])
+        self.used[rule] += count
         keep, held = self.ahead[rule]
         self.ahead[rule] = keep[count:], held[count:]
         return np.empty((count, 0)), keep[:count, self.candidates], held[:count]

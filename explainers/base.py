@@ -14,11 +14,10 @@ import numpy as np
 from numpy.random import Generator
 
 from secondguess.study_design.errors import StudyError
-from secondguess.study_design.inputs import Input
 from secondguess.study_design.materials import Item
 from secondguess.study_design.settings.explainers import Explainer
-from secondguess.study_design.spaces.base import Floats, Ints, Mask
-from secondguess.study_design.subject import Subject
+from secondguess.study_design.spaces.base import Ints, Mask
+from secondguess.study_design.subject import Subject, generator
 from secondguess.study_design.views import View
 
 Views = tuple[View, ...]
@@ -102,16 +101,15 @@ def rounded(values: Iterable[float]) -> tuple[float, ...]:
     return tuple(round(float(value), 4) + 0.0 for value in values)  # + 0.0 turns -0.0 into 0.0
 
 
-def batches(count: int, shown: Input) -> list[slice]:
-    """How to split `count` variants of an input among calls to the model."""
-    size = max(1, CELLS // len(shown.parts))
+def batches(count: int, parts: int) -> list[slice]:
+    """How to split `count` variants, each of so many parts, among calls to the model."""
+    size = max(1, CELLS // parts)
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def predict_masked(subject: Subject, shown: Input, keep: Mask, donors: Ints) -> Floats:
-    return np.concatenate(
-        [subject.predict_masked(shown, keep[b], donors[b]) for b in batches(len(keep), shown)]
-    )
+def some_donors(subject: Subject, seed: int, count: int) -> Ints:
+    """The same for every item, so that their explanations have one baseline."""
+    return generator(seed, "donors").permutation(subject.space.donors)[:count]
 
 
 @contextmanager

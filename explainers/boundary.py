@@ -68,7 +68,7 @@ class Search:
 
     def predict(self, changes: Sequence[Change]) -> Floats:
         new = [change for change in dict.fromkeys(changes) if change not in self.known]
-        for b in batches(len(new), self.shown):
+        for b in batches(len(new), len(self.shown.parts)):
             self.known.update(zip(new[b], self.subject.predict(self.apply(new[b])), strict=True))
         rows = [self.known[change] for change in changes]
         return np.reshape(rows, (len(changes), len(self.subject.classes)))

@@ -37,7 +37,7 @@ class Lime(Method):
         count = self.settings.samples or min(max(SAMPLES, SAMPLES_A_PART * size), 4 * SAMPLES)
         draws = Sobol(1 + size, rng=rng).random_base2(ceil(log2(count)))
         pieces = []
-        for b in batches(len(draws), shown):
+        for b in batches(len(draws), size):
             variants, kept, distances = self.subject.space.neighbours(shown, draws[b])
             pieces.append((kept.astype(float), self.subject.model(variants), distances))
         # The library's penalty would crush a lone word's weight, as its only variant is so remote.

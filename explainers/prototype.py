@@ -14,13 +14,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from secondguess.explainers.base import Method, Views, batches, rounded
+from secondguess.explainers.base import Method, Views, batches, rounded, some_donors
 from secondguess.study_design import views
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.inputs import Input
 from secondguess.study_design.materials import Item
 from secondguess.study_design.spaces.base import Batch, Floats, Ints, Mask
-from secondguess.study_design.subject import generator
 
 EXAMPLES = 4000
 CANDIDATES = 1000
@@ -55,8 +54,7 @@ class Prototype(Method):
             chosen.extend(pool[_cover(_similarity(vectors, vectors), self.settings.prototypes)])
         self.examples, self.outputs = [train[i] for i in chosen], outputs[chosen]
         self.vectors = self._vectors(probabilities[chosen], content[chosen])
-        donors = generator(self.context.seed, "prototype").permutation(subject.space.donors)
-        self.donors = donors[:DONORS]
+        self.donors = some_donors(subject, self.context.seed, DONORS)
 
     def describe(self) -> str:
         return (
@@ -96,7 +94,7 @@ class Prototype(Method):
         left_out = np.concatenate(
             [
                 self._compare(space.masked(shown, keep[b], donors[b]))[:, own].max(axis=1)
-                for b in batches(len(keep), shown)
+                for b in batches(*keep.shape)
             ]
         )
         weights = similarities.max() - left_out.reshape(len(shown.parts), -1).mean(axis=1)

@@ -10,17 +10,25 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from secondguess.explainers.base import Method, Views, new_seed, predict_masked, rounded, seeded
+from secondguess.explainers.base import (
+    Method,
+    Views,
+    batches,
+    new_seed,
+    rounded,
+    seeded,
+    some_donors,
+)
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.materials import Item
 from secondguess.study_design.spaces.base import Floats, Ints, Mask
-from secondguess.study_design.subject import Subject, generator
+from secondguess.study_design.subject import Subject
 from secondguess.study_design.views import Weights
 
-SAMPLES = 500
-# Training rows that absent features come from. The permutations share them out, while the other
-# explainers try every mask on all of theirs.
-BACKGROUND = {"permutation": 320, "partition": 64, "sampling": 64}
+SAMPLES = 700
+# Training rows that absent features come from. The other explainers try every mask on FEW of them.
+# Permutations share theirs out, so they can afford as many as fit in ROWS rows for the model.
+FEW, ROWS = 100, 20_000
 FEWEST_PERMUTATIONS = 4
 TOLERANCE = 1e-3
 ROW: dict[str, Any] = {
@@ -36,8 +44,7 @@ class Shap(Method):
     library = "shap"
 
     def prepare(self) -> None:
-        donors = generator(self.context.seed, "background").permutation(self.subject.space.donors)
-        self.background = donors[: BACKGROUND[self.settings.algorithm]]
+        self.donors = some_donors(self.subject, self.context.seed, ROWS)
 
     def describe(self) -> str:
         return (
@@ -46,7 +53,7 @@ class Shap(Method):
         )
 
     def explain(self, item: Item, rng: Generator) -> Views:
-        game = Game(self.subject, item, self.background)
+        game = Game(self.subject, item, self.donors)
         estimate = ALGORITHMS[self.settings.algorithm] if game.size > 1 else _alone
         baseline, weights = estimate(game, self.settings.samples or SAMPLES, new_seed(rng))
         output = self.subject.predict([item.input])[0, item.output]
@@ -65,7 +72,7 @@ class Game:
 
     subject: Subject
     item: Item
-    background: Ints
+    donors: Ints
 
     @property
     def size(self) -> int:
@@ -73,13 +80,16 @@ class Game:
 
     def __call__(self, keep: Mask | Floats) -> Floats:
         masks, position = np.unique(keep.astype(bool), axis=0, return_inverse=True)
-        return self.mean(masks, np.tile(self.background, (len(masks), 1)))[position]
+        return self.mean(masks, np.tile(self.donors[:FEW], (len(masks), 1)))[position]
 
     def mean(self, keep: Mask, donors: Ints) -> Floats:
         """Each mask's worth, averaged over its own row of donors."""
-        masks = keep.repeat(donors.shape[1], axis=0)
-        outputs = predict_masked(self.subject, self.item.input, masks, donors.ravel())
-        return np.asarray(outputs[:, self.item.output].reshape(donors.shape).mean(axis=1))
+        shown, means = self.item.input, []
+        for b in batches(len(keep), donors.shape[1] * self.size):
+            masks = keep[b].repeat(donors.shape[1], axis=0)
+            outputs = self.subject.predict_masked(shown, masks, donors[b].ravel())
+            means.append(outputs[:, self.item.output].reshape(donors[b].shape).mean(axis=1))
+        return np.concatenate(means)
 
 
 @dataclass
@@ -128,7 +138,8 @@ def _permutation(game: Game, samples: int, seed: int) -> tuple[float, Floats]:
 
     run(record)
     # Shapley values are linear in the background, so each permutation can take its own share.
-    shares = np.resize(game.background, (count, max(1, len(game.background) // count)))
+    background = game.donors[: max(FEW, ROWS // steps)]
+    shares = np.resize(background, (count, -(-len(background) // count)))
     worth = game.mean(np.concatenate(asked), shares.repeat(steps, axis=0)).reshape(count, steps)
     answers = iter(worth)
     return worth[:, 0].mean(), run(lambda keep: next(answers))["values"]

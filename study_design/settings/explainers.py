@@ -26,7 +26,7 @@ class Explainer(Section):
         ge=100,
         le=100_000,
         description="lime, shap: the variants tried for each input; more is steadier and slower. "
-        "By default 2,048 for lime, and 500 for shap.",
+        "By default 2,048 for lime (up to 8,192 on long inputs), and 700 for shap.",
     )
     precision: float = Field(
         default=0.95, ge=0.5, le=0.99, description="anchor: the precision that a rule must reach."
