@@ -37,6 +37,9 @@ class Sense:
     def __hash__(self) -> int:
         return self.offset
 
+    def __reduce__(self) -> tuple[object, tuple[str, int]]:
+        return _sense, (self.pos, self.offset)
+
     def related(self, *symbols: str) -> list["Sense"]:
         """The senses that this one points to."""
         p = self.pointers
