@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 
 from secondguess.study_design.errors import StudyError
+from secondguess.study_design.examples import keyword_list
 from secondguess.study_design.settings.study import FILE, slug
 
 TITLES = {"movies": "Movie reviews", "income": "Income"}
@@ -35,10 +36,16 @@ $items
 [participants]
 per_arm = 48  # in each arm of each test; `secondguess plan` says how many you need
 """)
+EXAMPLE_METRICS = """\
+[keywords]
+path = "keywords.csv"  # model-labelled; an expert should edit it
+
+[metrics]
+extra = ["fidelity", "contrast"]  # these cost model calls; so does "stability\""""
 NO_KEYWORDS = """\
-# The keyword metric needs a list; `secondguess keywords` suggests one.
+# The keyword metric needs a list; `secondguess keywords --suggest` drafts one.
 # [keywords]
-# file = "keywords.csv\""""
+# path = "keywords.csv\""""
 USUAL_ITEMS = """\
 # [items]
 # learning = 16  # examples that a participant studies
@@ -55,11 +62,11 @@ def from_example(folder: Path, example: str) -> Path:
         TITLES[example],
         data=f"example = {toml(example)}",
         classes='["first class", "second class"]',
-        keywords='[keywords]\nfile = "keywords.csv"  # model-labelled; an expert should edit it',
+        keywords=EXAMPLE_METRICS,
         items=USUAL_ITEMS,
     )
     if not (keywords := folder / "keywords.csv").exists():
-        shutil.copyfile(Path(__file__).parent / "examples" / f"{example}-keywords.csv", keywords)
+        shutil.copyfile(keyword_list(example), keywords)
     return path
 
 

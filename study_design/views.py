@@ -102,7 +102,8 @@ class Boundary(Record):
         return _marked((step.position for step in self.steps), shown)
 
     def summary(self, shown: Input) -> str:
-        return ", then ".join(f"{shown.labels[s.position]} → {s.value}" for s in self.steps)
+        edits = (f"{shown.labels[s.position]} → {s.value or '(removed)'}" for s in self.steps)
+        return ", then ".join(edits)
 
 
 class Prose(Record):

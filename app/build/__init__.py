@@ -55,6 +55,7 @@ def build(
         prepared = prepare(folder, settings, model, data)
         work = Explaining(folder, settings, prepared)
         materials = _assemble(settings, Pools(prepared, settings, work.accepts), work)
+    log.info(work.scorer.coverage(item for pool in materials.pools.values() for item in pool))
     write(folder / FILE, materials.model_dump_json().encode())
     return materials
 

@@ -10,8 +10,10 @@ from secondguess.analysis.metrics.scorer import Scorer
 from secondguess.app.build import tasks
 from secondguess.app.build.workers import Workers
 from secondguess.study_design.edits import Pair
+from secondguess.study_design.examples import keyword_list
 from secondguess.study_design.materials import Explanation, Item
 from secondguess.study_design.prepare import Prepared
+from secondguess.study_design.settings.design import Data
 from secondguess.study_design.settings.study import Settings
 from secondguess.study_design.spaces.base import Mask
 from secondguess.study_design.subject import generator
@@ -29,7 +31,11 @@ class Explaining:
             )
             for arm in settings.methods
         }
-        self.scorer = Scorer(settings.keywords, settings.metrics, subject, folder, classes)
+        keywords, example = settings.keywords, settings.data.example
+        listed = keywords.path or keywords.lists
+        if example and not listed and settings.data == Data(example=example):
+            keywords = keywords.replace(path=str(keyword_list(example)))
+        self.scorer = Scorer(keywords, settings.metrics, subject, folder, classes)
         methods = {m.key: m for arm in self.arms.values() for m in (arm, *arm.members.values())}
         kit = tasks.Kit(prepared.subject, methods, self.scorer, self.seed)
         self.workers = Workers(kit, folder / CACHE, (prepared.fingerprint, self.seed))

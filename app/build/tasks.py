@@ -1,6 +1,7 @@
 """The slow steps of a build, each for one item. They run in workers."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from secondguess.analysis.metrics.scorer import Scorer
 from secondguess.explainers import Method
@@ -29,4 +30,6 @@ def explain(kit: Kit, item: Item, key: str) -> Explanation:
 
 def score(kit: Kit, item: Item, key: str, explanation: Explanation) -> dict[str, float]:
     rng = generator(kit.seed, "score", item.input.plain)
-    return kit.scorer.score(item, explanation, lambda other: explain(kit, other, key), rng)
+    # A file has no explanation of an edited input, and so no stability.
+    again = None if kit.methods[key].settings.file else partial(explain, kit, key=key)
+    return kit.scorer.score(item, explanation, again, rng)

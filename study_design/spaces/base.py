@@ -24,6 +24,9 @@ class Swaps(Protocol):
     def options(self, shown: Any) -> list[tuple[str, ...]]:
         """For each part, what could stand in its place while the others stay."""
 
+    def rough(self, shown: Any) -> list[tuple[str, ...]]:
+        """More options, which may read badly. An empty one removes a word."""
+
     def sample(self, shown: Any, rng: np.random.Generator, count: int) -> list[Input]:
         """Up to `count` distinct natural edits, of every allowed size."""
 

@@ -34,20 +34,26 @@ class Feature:
     def code(self) -> dict[str, int]:
         return {text: i for i, text in enumerate(self.shown)}
 
+    @cached_property
+    def _places(self) -> dict[object, int]:
+        return {value: i for i, value in enumerate(self.values.tolist())}
+
     def encode(self, cells: "pd.Series[Any]") -> Ints:
         """Each cell's position in `shown`."""
+        missing = len(self.shown) - 1
         if self.edges is None:
-            found = pd.Index(self.values).get_indexer(pd.Index(cells))
-        else:
-            found = np.searchsorted(self.edges, cells.to_numpy(float, na_value=np.nan), "right")
-        return np.where(cells.isna() | (found < 0), len(self.shown) - 1, found)
+            codes, values = cells.array.factorize()
+            found = [self._places.get(value, missing) for value in values.tolist()]
+            return np.array([*found, missing])[codes]
+        numbers = cells.to_numpy(float, na_value=np.nan)
+        return np.where(np.isnan(numbers), missing, np.searchsorted(self.edges, numbers, "right"))
 
 
 def describe(cells: "pd.Series[Any]", name: str, edges: Sequence[float] | None) -> Feature:
     """Bin a column of many numbers, at `edges` or else at quantiles. No edges means no bins."""
     gaps = cells.isna() | cells.isin(["?"])
     known = cells[~gaps]
-    numeric = pd.api.types.is_any_real_numeric_dtype(cells)
+    numeric = pd.api.types.is_any_real_numeric_dtype(cells) and not known.empty
     starts = None
     if numeric and (known.nunique() > FEW if edges is None else len(edges)):
         known = known.sort_values()

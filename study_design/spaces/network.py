@@ -13,12 +13,12 @@ HIDDEN = 16
 BATCH = 200
 
 
-def fit_network(features: Any, labels: Ints, seed: int, *, steps: int, decay: float) -> Any:
+def fit_network(features: Any, labels: Ints, seed: int, *, steps: int) -> Any:
     """Train for about `steps` batches, whatever the data's size: stopping early regularises."""
     batch = min(BATCH, len(labels))
     network = MLPClassifier(
         HIDDEN,
-        alpha=decay,
+        alpha=0.001,
         batch_size=batch,
         learning_rate_init=0.005,
         max_iter=max(1, round(steps * batch / len(labels))),

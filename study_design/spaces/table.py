@@ -77,5 +77,5 @@ class TableSpace:
         return sparse.csr_matrix((np.full(codes.size, width**-0.5), *places), (count, starts[-1]))
 
     def network(self, labels: Ints, seed: int) -> Any:
-        fitted = fit_network(self._one_hot(self.train), labels, seed, steps=2000, decay=0.001)
+        fitted = fit_network(self._one_hot(self.train), labels, seed, steps=2000)
         return make_pipeline(FunctionTransformer(self.vectors), fitted)

@@ -62,5 +62,5 @@ class TextSpace:
 
     def network(self, labels: Ints, seed: int) -> Any:
         terms = _terms(binary=True)
-        fitted = fit_network(terms.fit_transform(self.train), labels, seed, steps=150, decay=0.02)
+        fitted = fit_network(terms.fit_transform(self.train), labels, seed, steps=100)
         return make_pipeline(terms, fitted)
