@@ -127,15 +127,13 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Tables one under another. Categories stay categories, which `pd.concat` would not keep."""
     if len(tables) == 1:
         return tables[0]
+    tables = [table.copy(deep=False) for table in tables]
     for name in dict.fromkeys(n for table in tables for n in table.select_dtypes("category")):
         values = [pd.Series(table[name].cat.categories) for table in tables if name in table]
         dtype = pd.CategoricalDtype(pd.concat(values).drop_duplicates().sort_values())
-        tables = [
-            table.assign(**{name: table[name].cat.set_categories(dtype.categories)})
-            if name in table
-            else table.assign(**{name: pd.Series(index=table.index, dtype=dtype)})
-            for table in tables
-        ]
+        for table in tables:
+            column = table[name] if name in table else pd.Series(index=table.index, dtype=dtype)
+            table[name] = column.cat.set_categories(dtype.categories)
     return pd.concat(tables)
 
 

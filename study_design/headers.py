@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from statistics import median_low
+from statistics import median_high
 
 from secondguess.study_design.columns import key
 from secondguess.study_design.errors import StudyError
 
 HEAD = 200  # rows looked at
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?|true|false", re.IGNORECASE)
+GAPS = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "-", ".")
 
 Rows = list[list[str]]
 log = logging.getLogger(__name__)
@@ -42,9 +43,14 @@ def find_header(rows: Rows, expect: Collection[str], file: str) -> Header:
     filled = [i for i, row in enumerate(rows) if any(row)]
     if not filled:
         raise StudyError(f"{file} is empty. Check that it is the right file.")
-    usual = median_low(_width(rows[i]) for i in filled[len(filled) // 2 :])
-    # A title is narrower than the table.
-    at = max(filled, key=lambda i: (matches(rows[i], expect), _width(rows[i]) >= usual))
+    later = [rows[i] for i in filled[len(filled) // 2 :]]
+    reach, size = (median_high(map(measure, later)) for measure in (_reach, _size))
+
+    def likeness(i: int) -> tuple[int, bool]:
+        """A title is shorter and emptier than the table."""
+        return matches(rows[i], expect), _reach(rows[i]) >= reach and 2 * _size(rows[i]) >= size
+
+    at = max(filled, key=likeness)
     cells, below = rows[at], [i for i in filled if i > at and rows[i] != rows[at]]
     if not matches(cells, expect) and _is_data(cells, [rows[i] for i in below]):
         return Header([""] * max(len(rows[i]) for i in [at, *below]), at + 1)
@@ -58,10 +64,12 @@ def find_header(rows: Rows, expect: Collection[str], file: str) -> Header:
     return Header(cells, at + 2)
 
 
-def _width(row: list[str]) -> int:
-    """The filled cells, counting an unnamed index column."""
-    filled = sum(map(bool, row))
-    return filled + (filled > 1 and not row[0])
+def _reach(row: list[str]) -> int:
+    return max(i for i, cell in enumerate(row) if cell)
+
+
+def _size(row: list[str]) -> int:
+    return sum(map(bool, row))
 
 
 def _columns(row: list[str], data: Rows) -> list[tuple[str, list[str]]]:
@@ -77,21 +85,22 @@ def _numeric(cells: list[str]) -> bool:
     return bool(cells) and all(map(NUMBER.fullmatch, cells))
 
 
-def _is_data(row: list[str], data: Rows) -> bool:
-    """Most cells over numbers or repeated values look like the cells under them."""
-    votes = [
-        cell in cells or _numeric([cell, *cells])
+def _likeness(row: list[str], data: Rows) -> list[bool]:
+    """For each cell over numbers or repeated values, whether it is like the cells under it."""
+    return [
+        cell in cells or _numeric([cell]) or cell in GAPS
         for cell, cells in _columns(row, data)
         if _numeric(cells) or cell in cells or 2 * len(set(cells)) < len(cells)
     ]
-    return 2 * sum(votes) > len(votes)
+
+
+def _is_data(row: list[str], data: Rows) -> bool:
+    alike = _likeness(row, data)
+    return 2 * sum(alike) > len(alike)
 
 
 def _is_caption(row: list[str], data: Rows) -> bool:
-    """Words over a column of numbers, and no cell like those under it."""
-    columns = _columns(row, data)
-    return (
-        len(columns) > 1
-        and any(_numeric(cells) and len(cell) > 3 for cell, cells in columns)
-        and not any(_numeric([cell]) or cell in cells for cell, cells in columns)
-    )
+    """Words over numbers, and nothing like the data. One odd cell is not enough."""
+    alike = _likeness(row, data)
+    over_numbers = any(_numeric(cells) for _, cells in _columns(row, data))
+    return over_numbers and len(alike) > 1 and not any(alike)

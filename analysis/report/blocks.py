@@ -1,5 +1,6 @@
 """What a report is made of. Sections define blocks once; each format renders them."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeVar
@@ -8,12 +9,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SIMULATED = "Simulated participants, not people"
+# In users' text, these would steer a terminal or break LaTeX and XML.
+CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
     tone: Literal["plain", "answer", "caution", "note"] = "plain"
+    # A few words that say what the text is about.
+    lead: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.lead}. {self.text}" if self.lead else self.text
 
 
 @dataclass(frozen=True)

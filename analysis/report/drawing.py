@@ -1,13 +1,12 @@
 """A figure as SVG or PDF."""
 
 import io
-import re
 import textwrap
 import threading
 import warnings
 from typing import Any, Literal
 
-from secondguess.analysis.report.blocks import SIMULATED, Figure
+from secondguess.analysis.report.blocks import CONTROL_CODES, SIMULATED, Figure
 
 WIDTH = 3.4  # inches
 INK, GREY, RULE = "#1c2430", "#66717f", "#d5dae0"
@@ -28,7 +27,6 @@ STYLE: Any = {
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
-NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 # Matplotlib's settings are global.
 _LOCK = threading.Lock()
 
@@ -55,5 +53,10 @@ def render(figure: Figure, form: Literal["svg", "pdf"], *, simulated: bool) -> b
         left = figure.left / WIDTH
         figure.draw(canvas.add_axes((left, bottom / height, 0.96 - left, figure.height / height)))
         undated = {"Date": None} if form == "svg" else {"CreationDate": None}
-        canvas.savefig(out, format=form, metadata=undated)
-    return NOT_XML.sub(b" ", out.getvalue()) if form == "svg" else out.getvalue()
+        named = {"Title": SIMULATED if simulated else figure.name}
+        canvas.savefig(out, format=form, metadata=undated | named)
+    return (
+        CONTROL_CODES.sub(" ", out.getvalue().decode()).encode()
+        if form == "svg"
+        else out.getvalue()
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from secondguess.analysis import stats
-from secondguess.analysis.report.pool import fact, is_simulated
+from secondguess.analysis.report.pool import fact, is_simulated, version_mark
 from secondguess.analysis.report.sample import ARM, OUTCOMES, Sample, current_rules
 from secondguess.analysis.source import Source
 from secondguess.study_design.materials import CONTROL, Item
@@ -45,6 +45,7 @@ class Findings:
         self.simulated = any(map(is_simulated, studies))
         self.interim = any(study.interim for study in studies)
         self.materials = {s.name: h for s in studies if (h := fact(s, "materials"))}
+        self.versions = any(name.endswith(version_mark(h)) for name, h in self.materials.items())
 
     @property
     def answers(self) -> pd.DataFrame:
@@ -69,11 +70,15 @@ class Findings:
 
     @property
     def pooled_gains(self) -> pd.DataFrame:
-        return self._comparison.pooled_gains
+        return self._poolable(self._comparison.pooled_gains)
 
     @property
     def pooled_effects(self) -> pd.DataFrame:
-        return self._comparison.pooled_effects
+        return self._poolable(self._comparison.pooled_effects)
+
+    def _poolable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Versions of one study share items, so they are not pooled as if independent."""
+        return table[table["by"] != "test"] if self.versions else table
 
     @cached_property
     def primary(self) -> pd.DataFrame:

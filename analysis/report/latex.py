@@ -1,6 +1,6 @@
 """A table as LaTeX, for the booktabs package."""
 
-from secondguess.analysis.report.blocks import SIMULATED, Table
+from secondguess.analysis.report.blocks import CONTROL_CODES, SIMULATED, Table
 
 ESCAPES = str.maketrans(
     {
@@ -26,7 +26,7 @@ ESCAPES = str.maketrans(
 
 
 def escape(text: str) -> str:
-    return " ".join(text.split()).translate(ESCAPES)
+    return " ".join(CONTROL_CODES.sub(" ", text).split()).translate(ESCAPES)
 
 
 def render(table: Table, *, simulated: bool) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from secondguess.analysis.report.blocks import Figure
+from secondguess.analysis.report.blocks import CONTROL_CODES, Figure
 from secondguess.analysis.report.drawing import GREY, INK, RULE
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
 
 
 def _short(label: str, width: int) -> str:
-    label = " ".join(label.split())
+    label = " ".join(CONTROL_CODES.sub(" ", label).split())
     return label if len(label) <= width else f"{label[: width - 1]}…"
 
 
@@ -68,7 +68,7 @@ def forest(
             if isinstance(line, str):
                 axes.text(0.005, -i, _short(line, 50), transform=margin, va="center", color=GREY)
         axes.set(xlabel=axis, ylim=(0.3 - len(lines), 0.6), yticks=[])
-        axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+        axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
         axes.spines["left"].set_visible(False)
 
     return [Figure(name, title, caption, draw, 0.19 * len(lines) + 0.1, left)]

@@ -45,15 +45,22 @@ def is_simulated(source: Source) -> bool:
     return bool(fact(source, "simulated"))
 
 
+def version_mark(digest: str) -> str:
+    return f" ({digest[:8]})"
+
+
 def studies(
     sources: Sequence[Source], *, simulated: bool = False, control: str = CONTROL
 ) -> list[Source]:
     """One source for each version of each study, under a name of its own."""
     versions: dict[tuple[str, str], list[Source]] = defaultdict(list)
     unnamed: Counter[str] = Counter()
+    declared = set()
     for source in sources:
         for part in _one_kind(list(_split(_tidy(source))), simulated):
-            if (name := fact(part, "study")) is None:
+            if (name := fact(part, "study")) is not None:
+                declared.add(name)
+            else:
                 unnamed[part.name] += 1
                 name = part.name + (f" {unnamed[part.name]}" if unnamed[part.name] > 1 else "")
             versions[name, fact(part, "materials") or ""].append(part)
@@ -65,9 +72,12 @@ def studies(
         )
     named = Counter(name for name, _ in versions)
     merged = [
-        _merge(parts, name if named[name] == 1 or not digest else f"{name} ({digest[:8]})")
+        _merge(parts, name if named[name] == 1 or not digest else name + version_mark(digest))
         for (name, digest), parts in sorted(versions.items())
     ]
+    _check_distinct(
+        [study for study in merged if study.name not in declared and not fact(study, "materials")]
+    )
     return merged if control == CONTROL else _rename_control(merged, control)
 
 
@@ -123,6 +133,17 @@ def _merge(parts: list[Source], name: str) -> Source:
             merged[kind] = table.assign(study=constant(name, len(table)))
     fullest = max(parts, key=lambda part: part.materials is not None)
     return replace(_with(fullest, merged), name=name)
+
+
+def _check_distinct(sources: list[Source]) -> None:
+    """A copy of a file under another name would pass for a second study."""
+    answered = [(s.name, s.responses) for s in sources if s.responses is not None]
+    seen: dict[int, str] = {}
+    for name, table in answered if len(answered) > 1 else []:
+        rows = table[[*PERSON, "item", "phase", "correct"]].astype({"correct": float})
+        content = int(pd.util.hash_pandas_object(rows, index=False).sum())
+        if (first := seen.setdefault(content, name)) != name:
+            raise StudyError(f"{first} and {name} hold the same answers. Give them once.")
 
 
 def _rename_control(sources: list[Source], control: str) -> list[Source]:

@@ -12,7 +12,7 @@ import pandas as pd
 from secondguess import __version__
 from secondguess.analysis import stats
 from secondguess.analysis.report import drawing, latex, pool, terminal
-from secondguess.analysis.report.blocks import Document, Figure, Paragraph, Table
+from secondguess.analysis.report.blocks import Document, Figure, Table
 from secondguess.analysis.report.findings import TABLES, Findings
 from secondguess.analysis.report.sections import compose, methods
 from secondguess.analysis.source import Source
@@ -50,7 +50,7 @@ class Result(Findings):
     def json(self) -> str:
         opening = next(iter(self.document.sections.values()))
         content = {
-            "summary": [block.text for block in opening if isinstance(block, Paragraph)],
+            "summary": [str(block) for block in opening],
             "simulated": self.simulated,
             "interim": self.interim,
             "method": self.how.method,

@@ -1,13 +1,10 @@
 """A report as plain text."""
 
-import re
 import textwrap
 
-from secondguess.analysis.report.blocks import Document, Paragraph, Table
+from secondguess.analysis.report.blocks import CONTROL_CODES, Document, Paragraph, Table
 
 WIDTH = 100
-# Users' text must not steer the terminal.
-CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def render(document: Document) -> str:
@@ -16,7 +13,7 @@ def render(document: Document) -> str:
         parts.append(_heading(title, "-"))
         for block in blocks:
             if isinstance(block, Paragraph):
-                parts.append(_fill(("Note: " if block.tone == "caution" else "") + block.text))
+                parts.append(_fill(("Note: " if block.tone == "caution" else "") + str(block)))
             elif isinstance(block, Table):
                 parts.append(_table(block))
     return CONTROL_CODES.sub(" ", "\n\n".join([*parts, _fill(document.stamp)])) + "\n"

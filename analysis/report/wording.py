@@ -49,11 +49,13 @@ def listing(words: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(head)} {last} {tail}" if head else tail
 
 
-def place(row: Row, *, pooled: bool) -> str:
+def place(row: Row, *, pooled: bool, inline: bool = False) -> str:
     """A row's study, where there are several, and its test."""
     test = getattr(row, "test", UNNAMED)
     named = "" if test == UNNAMED else f"{test} test"
-    return ", ".join(filter(None, [row.study, named])) if pooled else named.capitalize()
+    if pooled:
+        return ", ".join(filter(None, [row.study, named]))
+    return named if inline else named.capitalize()
 
 
 def headed(heading: str, text: str) -> str:

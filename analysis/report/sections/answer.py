@@ -27,36 +27,36 @@ from secondguess.study_design.materials import CONTROL, LEARNING
 def answer(found: Findings) -> list[Block]:
     answers = [*_arms(found), *_metrics(found), *_votes(found)]
     if not answers:
-        answers = ["There are too few answers: none counts yet, so this study cannot tell."]
+        answers = [("", "There are too few answers: none counts yet, so this study cannot tell.")]
     return [
-        *(Paragraph(text, "answer") for text in answers),
+        *(Paragraph(text, "answer", lead) for lead, text in answers),
         *(Paragraph(text, "caution") for text in _cautions(found)),
     ]
 
 
-def _arms(found: Findings) -> Iterator[str]:
+def _arms(found: Findings) -> Iterator[tuple[str, str]]:
     pooled = len(found.studies) > 1
     where = partial(place, pooled=pooled)
     for row in found.primary.itertuples():
-        yield headed(f"{where(row)}, primary comparison", primary_verdict(row))
+        yield (f"{where(row)}, primary comparison", primary_verdict(row))
     if pooled:
         by_test = found.pooled_effects.query("by == 'test'")
         shared = found.effects.groupby("test")["study"].nunique()
         for test, rows in grouped(by_test, lambda row: row.group).items():
             if shared[test] > 1:
-                yield headed(f"Pooled over studies, {test} test", _against_control(rows))
+                yield (f"Pooled over studies, {test} test", _against_control(rows))
     effects, contrasts = grouped(found.effects, where), grouped(found.contrasts, where)
     told = {(where(row), row.arm) for row in found.primary.itertuples() if row.against == CONTROL}
     for heading, gains in grouped(found.gains, where).items():
         if heading in effects:
             if rest := [row for row in effects[heading] if (heading, row.arm) not in told]:
-                yield headed(heading, _against_control(rest))
+                yield (heading, _against_control(rest))
         else:
-            yield headed(heading, _uncontrolled(gains, contrasts.get(heading, [])))
+            yield (heading, _uncontrolled(gains, contrasts.get(heading, [])))
 
 
 def _size(row: Row) -> str:
-    return f"{signed(row.effect)} points, 95% interval {span(row.low, row.high)}"
+    return f"{signed(row.effect)} points (95% interval {span(row.low, row.high)})"
 
 
 def _against_control(rows: list[Row]) -> str:
@@ -67,13 +67,14 @@ def _against_control(rows: list[Row]) -> str:
             if row.effect > 0
             else "made people's predictions worse"
         )
-        + f": {signed(row.effect)} points against control (95% interval {span(row.low, row.high)})."
+        + f": {_size(row)} against control."
         for row in sorted(rows, key=lambda row: -row.effect)
         if row.p_holm < ALPHA
     ]
     if unclear := [row for row in rows if row.p_holm >= ALPHA]:
-        arms = listing((f"{row.arm} ({_size(row)})" for row in unclear), "or")
-        sentences.append(f"This study cannot tell whether {arms} helps.")
+        arms = listing((row.arm for row in unclear), "or")
+        sizes = "; ".join(f"{row.arm} {_size(row)}" for row in unclear)
+        sentences.append(f"This study cannot tell whether {arms} helps. Against control: {sizes}.")
     if alone := [row.arm for row in unclear if row.p < ALPHA]:
         sentences.append(
             f"Taken alone, {listing(alone)} would differ from control, but not once the number of "
@@ -100,42 +101,49 @@ def _uncontrolled(gains: list[Row], contrasts: list[Row]) -> str:
             sentences.append(f"Accuracy with {row.arm} was {number(row.post)}%.")
     sentences += dict.fromkeys(row.note for row in gains if pd.isna(row.low))
     sentences += [
-        f"The {row.arm} arm did {'better' if row.effect > 0 else 'worse'} than {row.against} "
-        f"({_size(row)})."
+        f"The {row.arm} arm did {'better' if row.effect > 0 else 'worse'} than {row.against}: "
+        f"{_size(row)}."
         for row in contrasts
         if row.p_holm < ALPHA
     ]
     return " ".join(filter(None, sentences))
 
 
-def _metrics(found: Findings) -> Iterator[str]:
+def _metrics(found: Findings) -> Iterator[tuple[str, str]]:
     pooled = found.correlations[found.correlations["arm"] == stats.POOLED].dropna(subset="p")
     if pooled.empty:
         return
     clear = [
         f"{row.metric} (r = {signed(row.r, 2)}, 95% interval {span(row.low, row.high, 2)}"
-        + (f"; {where})" if (where := place(row, pooled=len(found.studies) > 1)) else ")")
+        + (
+            f"; {where})"
+            if (where := place(row, pooled=len(found.studies) > 1, inline=True))
+            else ")"
+        )
         for row in pooled[pooled["p_holm"] < ALPHA].itertuples()
     ]
-    yield "Automatic metrics. " + (
-        f"Within arms, gains were correlated with {listing(clear)}."
-        if clear
-        else "This study cannot tell whether any of them predicts what helps people."
+    yield (
+        "Automatic metrics",
+        (
+            f"Within arms, gains were correlated with {listing(clear)}."
+            if clear
+            else "This study cannot tell whether any of them predicts what helps people."
+        ),
     )
 
 
-def _votes(found: Findings) -> Iterator[str]:
+def _votes(found: Findings) -> Iterator[tuple[str, str]]:
     overall = found.preferences[found.preferences["group"] == "all"]
     for study in found.options["study"].unique():
         heading = f"{study}, preference test" if len(found.studies) > 1 else "Preference test"
         rows = [row for row in overall.itertuples() if row.study == study and pd.notna(row.share)]
         if not rows:
-            yield f"{heading}. No score tells the options apart, so only their votes are counted."
+            yield heading, "No score tells the options apart, so only their votes are counted."
             continue
         # The keyword metric is what the test was designed for; others are named when clear.
         lead = next((row for row in rows if row.metric == "keyword"), rows[0])
         shown = [lead, *(row for row in rows if row is not lead and row.p_holm < ALPHA)]
-        yield " ".join([f"{heading}.", *map(_preferred, shown)])
+        yield heading, " ".join(map(_preferred, shown))
 
 
 def _preferred(row: Row) -> str:
@@ -160,6 +168,8 @@ def _cautions(found: Findings) -> Iterator[str]:
             "The analysis settings have changed since launch. The results follow those frozen at "
             "launch; see “Changes since launch” for both."
         )
+    if found.versions:
+        yield "A study has several versions. Each is reported apart, and studies are not pooled."
     yield from overturned(found)
     for study in found.studies:
         name = study.name if len(found.studies) > 1 else ""

@@ -57,7 +57,7 @@ def effects(found: Findings) -> list[Block]:
             "stands beside it."
         )
     gained = {
-        heading: [Estimate(r.arm, r.gain, r.low, r.high, True) for r in rows]
+        heading: [Estimate(r.arm, r.gain, r.low, r.high, r.p < ALPHA) for r in rows]
         for heading, rows in grouped(found.gains, where).items()
     }
     return [
@@ -66,7 +66,7 @@ def effects(found: Findings) -> list[Block]:
         *forest(
             "gains",
             "Gain from Pre to Post",
-            "Lines are 95% intervals. A gain includes practice.",
+            "Lines are 95% intervals. A filled mark differs from zero, if only through practice.",
             "Gain in accuracy (points)",
             gained,
         ),
@@ -79,7 +79,7 @@ def effects(found: Findings) -> list[Block]:
         ),
         *tabulate(
             "contrasts",
-            "Differences between the other arms, in points, with a Holm's correction of their own.",
+            "Differences between the other arms, in points, with Holm's correction among them.",
             found.contrasts,
             {"Arms": lambda row: f"{row.arm} − {row.against}"} | _effect_columns(found.contrasts),
             where,

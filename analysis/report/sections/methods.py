@@ -161,7 +161,7 @@ def _analysis(found: Findings) -> Iterator[str]:
     if len(found.preferences):
         yield (
             "The share of votes for a top-scoring explanation was compared with chance, with "
-            "questions as the units and all tied top options counting."
+            "all tied top options counting, and intervals over questions and any known voters."
         )
     if found.changes:
         yield "The analysis settings were changed after launch; these results use the earlier ones."

@@ -20,7 +20,6 @@ from secondguess.analysis.report.wording import (
     Row,
     grouped,
     headed,
-    listing,
     number,
     p_value,
     place,
@@ -74,7 +73,7 @@ def correlations(found: Findings) -> list[Block]:
             Paragraph(
                 "Did explanations that score higher help more? Each r compares a score's rank with "
                 "the gain within an arm, allowing for how much room there was to gain. Measured "
-                "gains are noisy: even a perfect metric would reach only the ceiling."
+                "gains are noisy: even a perfect metric would reach only about the ceiling."
             )
         )
         blocks += _figures(found, gains, where)
@@ -140,7 +139,9 @@ def _figures(found: Findings, pooled: pd.DataFrame, where: Cell) -> list[Figure]
                 f"Each point is {unit}, before any adjustment. Within arms, "
                 f"r = {signed(row.r, 2)} (95% interval {span(row.low, row.high, 2)})."
             )
-            title = listing(filter(None, [heading, f"gain against {row.metric}"]), "–")
+            title = (
+                f"{heading}: gain against {row.metric}" if heading else f"Gain against {row.metric}"
+            )
             scatters.append(
                 scatter(f"scatter-{slug}-{j}", title, caption, points[same], f"Score: {row.metric}")
             )
@@ -184,8 +185,8 @@ def preferences(found: Findings) -> list[Block]:
         *tabulate(
             "preferences",
             "The share of votes (%) for the explanation that a metric scores highest. Votes on one "
-            "question are not independent, so the interval and p are over questions; the binomial "
-            "p ignores that, and is there to compare with other work.",
+            "question are not independent, so the interval and p are over questions (and people, "
+            "where known); the binomial p ignores that, and is there to compare with other work.",
             table,
             VOTES
             | {

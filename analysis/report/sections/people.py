@@ -49,6 +49,7 @@ def _pair(row: Row) -> str:
 
 def _differing(found: Findings, scenario: str) -> list[str]:
     """The comparisons whose verdict a scenario changes."""
+    pooled = len(found.studies) > 1
     primary = {
         (row.study, row.test, frozenset([row.arm, row.against]))
         for row in found.primary.itertuples()
@@ -60,7 +61,7 @@ def _differing(found: Findings, scenario: str) -> list[str]:
         return int(np.sign(getattr(row, "effect" + suffix))) if p < ALPHA else 0
 
     return [
-        _pair(row) + (f" ({where})" if (where := place(row, pooled=len(found.studies) > 1)) else "")
+        _pair(row) + (f" ({where})" if (where := place(row, pooled=pooled, inline=True)) else "")
         for row in found.sensitivity.itertuples()
         if row.scenario == scenario and verdict(row, "") != verdict(row, "_reported")
     ]
