@@ -1,0 +1,71 @@
+"""The little arithmetic that the views' templates need."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil
+
+from secondguess.app.participant.wording import Wording
+from secondguess.study_design.inputs import Row, Text
+from secondguess.study_design.views import strongest
+
+SHADES = 4
+# A weight below this share of the largest is left unshaded, to keep the picture readable.
+FAINT = 0.05
+
+
+def example(kind: str, say: Wording, variant: str = "") -> Text | Row:
+    """The lessons' made-up input, which tells nothing about the study's model."""
+    parts = say.list(f"example_{kind}_{variant}".rstrip("_"))
+    if kind == "text":
+        return Text(parts=parts, gaps=("", " ", " ", ""))
+    return Row(parts=parts, names=say.list("example_table_names"))
+
+
+def marked(positions: Iterable[int], mark: str) -> dict[int, str]:
+    return dict.fromkeys(positions, mark)
+
+
+def percent(share: float) -> str:
+    """Never rounded up to a certainty."""
+    return f"{min(round(100 * share), 99 if share < 1 else 100)}%"
+
+
+def shares(values: Sequence[float]) -> list[float]:
+    """Each value over the largest in size."""
+    largest = max(map(abs, values), default=0) or 1
+    return [value / largest for value in values]
+
+
+def shades(weights: Sequence[float]) -> dict[int, str]:
+    """The stylesheet's class for each part that is shaded."""
+    return {
+        position: f"{'for' if share > 0 else 'against'}{ceil(abs(share) * SHADES)}"
+        for position, share in enumerate(shares(weights))
+        if abs(share) >= FAINT
+    }
+
+
+def points(probability: float, digits: int = 0, sign: str = "+") -> str:
+    value = round(100 * probability, digits)
+    return f"{value:{sign}.{digits}f}".replace("-", "−") if value else "0"
+
+
+def lead(margin: float) -> str:
+    """A margin in points, with its sign kept even when it is tiny: the sign is the answer."""
+    return points(margin, next((d for d in range(4) if round(100 * margin, d)), 0))
+
+
+def ledger(weights: Sequence[float], baseline: float | None) -> dict[str, object]:
+    """The listed weights and the sums, rounded so that the figures shown add up."""
+    listed = strongest(weights)
+    largest = abs(weights[listed[0]]) if listed else 1
+    digits = next((d for d in range(4) if 100 * largest >= 10 ** (1 - d)), 4)
+    start, total, *shown = (
+        round(value, digits + 2)
+        for value in (baseline or 0, (baseline or 0) + sum(weights), *(weights[i] for i in listed))
+    )
+    return {
+        "rows": [(i, points(weights[i], digits), weights[i] / largest) for i in listed],
+        "baseline": points(start, digits, sign=""),
+        "rest": points(total - start - sum(shown), digits),
+        "total": points(total, digits, sign=""),
+    }
