@@ -51,13 +51,12 @@ def read_table(
         elif suffix in JSON:
             table = _json(path, encoding)
         else:
-            dtype = "category" if categorical else "str"
             header, chunks = (
-                _workbook(path, expect, dtype)
+                _workbook(path, expect)
                 if suffix in WORKBOOKS
-                else _delimited(path, expect, encoding, dtype)
+                else _delimited(path, expect, encoding)
             )
-            table = _body(path, header, chunks, keep)
+            table = _body(path, header, chunks, keep, texts if categorical else _stripped)
     except (pd.errors.ParserError, csv.Error) as error:
         raise StudyError(
             f"{path.name} is not a regular table ({str(error).strip()}). "
@@ -129,7 +128,7 @@ def _fit(rows: Rows, expect: Collection[str]) -> tuple[int, float, int]:
 
 
 def _delimited(
-    path: Path, expect: Collection[str], encoding: str | None, dtype: str
+    path: Path, expect: Collection[str], encoding: str | None
 ) -> tuple[Header, Iterable[pd.DataFrame]]:
     codec = _encoding(path, encoding)
     csv.field_size_limit(MAX_CELL)
@@ -160,7 +159,7 @@ def _delimited(
             encoding=codec,
             quoting=quoting,
             names=list(range(width)),
-            dtype=dtype,
+            dtype="str",
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -178,15 +177,16 @@ def _cell(value: object) -> str:
     return str(value).removesuffix(".0") if whole else str(value).strip()
 
 
-def _workbook(
-    path: Path, expect: Collection[str], dtype: str
-) -> tuple[Header, Iterable[pd.DataFrame]]:
+def _workbook(path: Path, expect: Collection[str]) -> tuple[Header, Iterable[pd.DataFrame]]:
     """The first sheet that has the most expected names."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
+            }
     except CalamineError as error:
         raise StudyError(
             f"{path.name} cannot be opened as a workbook ({error}). Save it again, or as CSV."
@@ -201,18 +201,20 @@ def _workbook(
     if sum(count == found[name] for count in found.values()) > 1:
         log.warning("%s has several sheets; only '%s' was read.", path.name, name)
     rows = cells(name)
-    return find_header(rows[:HEAD], expect, path.name), [pd.DataFrame(rows, dtype=dtype)]
+    return find_header(rows[:HEAD], expect, path.name), [pd.DataFrame(rows, dtype="str")]
 
 
 def _stripped(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return texts(column)
     column = column.str.strip()
     return column.mask(column == "")
 
 
 def _body(
-    path: Path, header: Header, chunks: Iterable[pd.DataFrame], keep: Callable[[str], bool]
+    path: Path,
+    header: Header,
+    chunks: Iterable[pd.DataFrame],
+    keep: Callable[[str], bool],
+    clean: Callable[[Any], Any],
 ) -> pd.DataFrame:
     """The rows under the header, less empty rows, repeats of the header and empty spill-over."""
     kept = {i: name for i, name in enumerate(header.names) if keep(name)}
@@ -220,7 +222,9 @@ def _body(
     for chunk in chunks:
         chunk.index += 1
         chunk = chunk.loc[header.first_row :]
-        chunk = pd.DataFrame({i: _stripped(chunk[i]) for i in chunk}).dropna(how="all")
+        chunk = pd.DataFrame(
+            {i: (clean if i in kept else _stripped)(chunk[i]) for i in chunk}
+        ).dropna(how="all")
         if len(over := chunk.iloc[:, len(header.names) :].dropna(how="all")):
             raise StudyError(
                 f"{path.name}, row {over.index[0]}: there are more cells than the header has "

@@ -38,7 +38,7 @@ def files(result):
 def test_every_format_has_the_same_tables(result, files):
     page, text = files["report.html"].decode(), files["report.txt"].decode()
     tables = list(result.document.every(Table))
-    assert page.count("<table>") == len(tables) == sum(name.endswith(".tex") for name in files)
+    assert page.count("<table") == len(tables) == sum(name.endswith(".tex") for name in files)
     interval = next(iter(tables[0].rows.values()))[-1][2]
     assert interval in page
     assert interval in text
