@@ -39,7 +39,7 @@ Named = tuple[dict[str, Any], Case]
 
 
 def from_file(path: Path) -> Iterator[Named]:
-    return from_table(read_table(path, expect=NAMES, categorical=path.suffix.lower() != ".parquet"))
+    return from_table(read_table(path, expect=NAMES))
 
 
 def from_table(table: pd.DataFrame) -> Iterator[Named]:
