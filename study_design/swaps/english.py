@@ -13,7 +13,8 @@ _FUNCTION_WORDS = {
     "these": "these those both few fewer many several various numerous countless multiple other "
     "two three four five six seven eight nine ten dozen hundred thousand million billion",
     "some": "some all such much little enough half same own only first second third last next "
-    "whole entire main former latter certain single due able unable possible likely unlikely worth else",
+    "whole entire main former latter certain single due able unable possible likely "
+    "unlikely worth else",
     "be": "am is are was were be been being isn't aren't wasn't weren't ain't it's that's there's "
     "here's what's he's she's who's i'm you're we're they're seem seems seemed become becomes "
     "became feels felt looks remain remains remained",
@@ -60,6 +61,7 @@ FORMS = {
 }
 STOP, NAME, UNKNOWN = ".", "name", "unknown"
 ROLES = (*_FUNCTION_WORDS, *FORMS, STOP, NAME, UNKNOWN)
+_PERTAINS_TO = "\\"  # WordNet's pointer from "nuclear" to "nucleus", and from "badly" to "bad"
 
 # Their spelling hides their number or tense, or they mostly stand in idioms.
 _TRICKY = re.compile(
@@ -86,6 +88,8 @@ def readings(word: str) -> dict[str, float]:
             form = _form(word, base, pos)
             for sense, count in wordnet.frequencies(base, pos).items():
                 role = form if base in sense.words else NAME
+                if pos == "a" and any(other[0].isdigit() for other in sense.words):
+                    role = "these"  # a numeral
                 weights[role] = weights.get(role, 0) + (count + 0.5) * FORMS[form][1]
     # WordNet lists "better" and "worst" as adjectives in their own right, beside "modest".
     for degree in ("comparative", "superlative"):
@@ -128,7 +132,7 @@ def family(word: str, role: str) -> frozenset[Sense]:
     """Senses at or beside the word's own. Near synonyms, opposites and siblings share one."""
     found = list(meanings(word, role))[: 1 if FORMS[role][0] == "n" else 2]
     if role == "adverb":
-        found += [adjective for sense in found for adjective in sense.related("\\")]
+        found += [adjective for sense in found for adjective in sense.related(_PERTAINS_TO)]
     found += [head for sense in found if sense.satellite for head in sense.related(SIMILAR)]
     opposites = [near for sense in found for near in sense.related(ANTONYM)]
     parents = [near for sense in found for near in sense.related(HYPERNYM)]
@@ -137,14 +141,22 @@ def family(word: str, role: str) -> frozenset[Sense]:
 
 
 @cache
-def is_quality(word: str) -> bool:
-    """Whether an adjective names a quality ('dull'), and not a kind ('nuclear') or a place."""
-    senses = meanings(word, "adjective")
-    if not senses or next(iter(senses)).related("\\"):
-        return False
+def kind(word: str, role: str) -> int | None:
+    """Words of one kind can stand for each other, though unrelated. None admits only relatives.
+
+    Nouns go by WordNet's broad topics, such as people or places. Adjectives of quality ('dull')
+    are one kind; those that classify ('nuclear') and verbs are too particular to have one.
+    """
+    sense = next(iter(meanings(word, role)))
+    if sense.pos == "v" or (role == "adjective" and not _is_quality(word, sense)):
+        return None
+    return sense.topic
+
+
+def _is_quality(word: str, sense: Sense) -> bool:
     adverbs = (f"{word}ly", f"{word[:-1]}ily", f"{word[:-1]}y", f"{word}ally")
-    graded = any(wordnet.bases(adverb, "r") for adverb in adverbs)
-    return graded or word.endswith(("ing", "ed")) or bool(wordnet.bases(f"{word}ness", "n"))
+    derived = any(wordnet.bases(a, "r") for a in adverbs) or wordnet.bases(f"{word}ness", "n")
+    return bool(derived or word.endswith(("ing", "ed"))) and not sense.related(_PERTAINS_TO)
 
 
 @cache
@@ -155,7 +167,7 @@ def everyday_adjectives(word: str) -> list[str]:
     return sorted(
         other
         for other in {other for sense in senses for other in sense.words if other.islower()}
-        if any(s in senses and n >= 5 for s, n in meanings(other, "adjective").items())
+        if any(s in senses and n >= 2 for s, n in meanings(other, "adjective").items())
     )
 
 

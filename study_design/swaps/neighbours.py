@@ -10,9 +10,8 @@ from secondguess.study_design.swaps.usage import Usage
 MOST_NEIGHBOURS = 100
 # Kinship in WordNet adds this to two words' likeness.
 KIN = 0.1
-# The likeness that a neighbour needs, by part of speech. WordNet's nouns and verbs have many
-# remote siblings, so for them it takes both kinship and some likeness in use.
-ALIKE = {"a": 0.01, "r": 0.05, "n": 0.13, "v": 0.13}
+# The likeness that a neighbour needs, by part of speech.
+ALIKE = {"a": 0.01, "r": 0.05, "n": 0.03, "v": 0.03}
 # A word seen this often has half of its likeness believed: rare words look alike by accident.
 HALF_KNOWN = 8
 # With fewer training adjectives than this, WordNet supplies more.
@@ -45,10 +44,11 @@ class Neighbours:
         # The small constant lets common words stand in for one that training never saw.
         likeness = (self._usage.likeness(word, others) + 0.015) * seen / (seen + HALF_KNOWN)
         scores = likeness + KIN * kin
-        allowed = kin | (pos in "ar")
-        if role == "adjective":
-            qualities = np.array([english.is_quality(other) for other in others], dtype=bool)
-            allowed = (qualities == english.is_quality(word)) & (kin | qualities)
+        kind = english.kind(word, role)
+        alike = np.array([english.kind(other, role) == kind for other in others], dtype=bool)
+        allowed = np.where(kin, alike | (pos in "nv"), alike & (kind is not None))
+        # WordNet's nouns and verbs have many remote relatives, so even kin must be used alike.
+        allowed &= (likeness >= ALIKE[pos]) | (kin & (pos in "ar"))
         ranked = np.argsort(-scores, kind="stable")
-        close = ranked[(allowed & (scores >= ALIKE[pos]))[ranked]]
+        close = ranked[allowed[ranked]]
         return {others[j]: bool(kin[j]) for j in close[:MOST_NEIGHBOURS]}

@@ -10,7 +10,7 @@ from secondguess.study_design.swaps.usage import GOVERNED, NOUNS, Usage, frames
 READILY = 0.3
 # A run of words is a set phrase when it holds this share of a word's uses, and at least 3.
 SET_PHRASE = 0.15
-_GENDERED = frozenset("he him his himself she her hers herself".split())
+_GENDERED = frozenset(["he", "him", "his", "himself", "she", "her", "hers", "herself"])
 _PERSON = 18  # WordNet's lexicographer file noun.person
 
 
@@ -36,7 +36,8 @@ class Place:
 
     def fitting(self, neighbours: dict[str, bool]) -> list[str]:
         """Those of the word's neighbours that fit here."""
-        found = list(filter(self.fits_article, neighbours))
+        present = set(self.words)
+        found = [other for other in neighbours if other not in present and self.fits_article(other)]
         for frame in frames(self.words, self.roles, self.at):
             found = self._taking(frame, found)
         for span in self._bonds():
@@ -72,7 +73,10 @@ class Place:
             and STOP not in self.roles[a:b]
             and (b - a == 3 or all(role in FORMS for role in self.roles[a:b]))
         ]
-        if (self.role in NOUNS and self.before in NOUNS) or self.words[self.at - 1] == "as":
+        compound = self.role in NOUNS and self.before in NOUNS
+        # "Better" and "best" may be adverbs, and "as far as" is not "as warm as".
+        graded = self.role in ("comparative", "superlative") and self.before not in ("a", "the")
+        if compound or graded or self.words[self.at - 1] == "as":
             bonds.append((self.at - 1, self.at + 1))
         if self.role.startswith("verb") or (self.role in NOUNS and self.after in NOUNS):
             bonds.append((self.at, self.at + 2))
@@ -84,6 +88,8 @@ class Place:
         right = self._seen(other, self.at, self.at + 2)
         if self.after in GOVERNED and self.words[self.at + 1] not in ("as", "than"):
             return False
+        if self.role in NOUNS:
+            return bool(left and right)
         if self.role == "adverb":
             return bool(right and (left or self.after in FORMS))
         return bool(left or right)

@@ -15,8 +15,11 @@ MOST_CHANGES = 3
 # Two values clash when they meet at under this share of the rate that chance would give.
 # "Never meet" is not enough: the census data holds a female husband.
 RARE = 0.1
-# Two features are linked when a chi-squared test of independence gives a p below this.
-LINKED = 0.001
+# Features are linked by chi-squared tests that allow each feature this many false links. That is
+# lax, because a false link only costs a few edits and a missed one lets impossible rows through.
+FALSE_LINKS = 0.5
+# A pair that chance would give this often can be judged by itself, whatever its features' test.
+PLENTY = 7
 # Bounds on memory and time: the values told apart, and rows × features² counted.
 MOST_VALUES = 3000
 MOST_PAIRS = 400_000_000
@@ -128,8 +131,9 @@ def _clashes(rows: Ints, counts: Ints, starts: Ints, feature: Ints) -> Mask:
     surprise = (met - expected) ** 2 / np.maximum(expected, 1e-9)
     chi_squared = np.add.reduceat(np.add.reduceat(surprise, starts, axis=0), starts, axis=1)
     freedom = np.add.reduceat(counts > 0, starts, dtype=int) - 1
-    linked = chdtrc(np.outer(freedom, freedom).clip(1), chi_squared) < LINKED
-    np.fill_diagonal(linked, False)
-    rare = met <= RARE * expected
-    rare[starts] = rare[:, starts] = True  # nothing is known of a value without its own slot
-    return np.asarray(rare & linked[np.ix_(feature, feature)])
+    p = chdtrc(np.outer(freedom, freedom).clip(1), chi_squared)
+    linked = (p < FALSE_LINKS / max(width, 10))[np.ix_(feature, feature)]
+    clash = (met <= RARE * expected) & (linked | (expected >= PLENTY))
+    # Nothing is known of a value without a slot of its own.
+    clash[starts], clash[:, starts] = linked[starts], linked[:, starts]
+    return np.asarray(clash & (feature[:, None] != feature))

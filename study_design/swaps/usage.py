@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ class Usage:
             for frame in frames(words, roles, i) if role in FORMS else ():
                 self.frames[words[i], role, frame] += 1
                 self.frames[role, frame] += 1
-        self.phrases: Counter[tuple[str, ...]] = Counter(zip(words, words[1:], strict=False))
+        self.phrases: Counter[tuple[str, ...]] = Counter(pairwise(words))
         self.phrases.update(zip(words, words[1:], words[2:], strict=False))
         self._vectors = _context_vectors(rows)
 
@@ -88,7 +89,7 @@ def frames(words: Sequence[str], roles: Sequence[str], i: int) -> tuple[str, str
     return f"{left} _", f"_ {right}"
 
 
-def _listed(words: Sequence[str]) -> Floats:
+def _listed(words: Sequence[str]) -> Any:
     chances = np.zeros((len(words), len(ROLES)), np.float32)
     for row, word in zip(chances, words, strict=True):
         for role, chance in readings(word).items():

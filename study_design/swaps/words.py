@@ -13,11 +13,13 @@ from secondguess.study_design.swaps import english, in_turn
 from secondguess.study_design.swaps.names import names
 from secondguess.study_design.swaps.neighbours import Neighbours
 from secondguess.study_design.swaps.places import Place
-from secondguess.study_design.swaps.usage import EDGE, Usage
+from secondguess.study_design.swaps.usage import EDGE, NOUNS, Usage
 
 MOST_CHANGES = 5
 MOST_OPTIONS = 30
 MOST_ROUGH = 60
+# A text with fewer close stand-ins than this, over all its words, gets remoter ones too.
+ENOUGH = 12
 # About this many characters of the training texts are read.
 MOST_CHARACTERS = 1_500_000
 # A word is swapped only when its role is at least this certain.
@@ -48,15 +50,15 @@ class WordSwaps:
             )
         places = self._places(shown)
         named = names(shown.parts, [place.role for place in places])
-        present = set(_lower(shown.parts))
-        options = []
-        for i, (part, place) in enumerate(zip(shown.parts, places, strict=True)):
-            others = []
-            if place.chance >= SURE and i not in named and place.is_open():
-                others = place.fitting(self._neighbours.of(place.word, place.role))
-            fresh = (other for other in others if other not in present)
-            options.append(_cased_like(part, islice(fresh, MOST_OPTIONS)))
-        return options
+        fitting = [{} if i in named else self._fitting(place) for i, place in enumerate(places)]
+        close = [
+            [other for other, kin in others.items() if kin or place.role not in NOUNS]
+            for others, place in zip(fitting, places, strict=True)
+        ]
+        # An unrelated noun changes the subject, so it is a last resort.
+        chosen = close if sum(map(len, close)) >= ENOUGH else [list(others) for others in fitting]
+        pairs = zip(shown.parts, chosen, strict=True)
+        return [_cased_like(part, others[:MOST_OPTIONS]) for part, others in pairs]
 
     def rough(self, shown: Text) -> list[tuple[str, ...]]:
         """`options`, then the commonest words of each part's role, then "" to remove the part."""
@@ -87,6 +89,13 @@ class WordSwaps:
     def possible(self, inputs: Sequence[Text]) -> Mask:
         """Each swap fits its place whichever others are made."""
         return np.ones(len(inputs), dtype=bool)
+
+    def _fitting(self, place: Place) -> dict[str, bool]:
+        """The neighbours that fit a place, and whether each is kin."""
+        if place.chance < SURE or not place.is_open():
+            return {}
+        neighbours = self._neighbours.of(place.word, place.role)
+        return {other: neighbours[other] for other in place.fitting(neighbours)}
 
     def _places(self, shown: Text) -> list[Place]:
         words = [*EDGE, *_lower(shown.parts), *EDGE]
