@@ -9,7 +9,7 @@ from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.settings.explainers import Explainer
 from secondguess.study_design.subject import Subject
 
-__all__ = ["Method", "built_in", "check", "method", "needs_model"]
+__all__ = ["Method", "built_in", "check", "method"]
 
 
 def built_in() -> list[str]:
@@ -25,10 +25,6 @@ def check(arm: str, settings: Explainer | None) -> None:
             f"[explainers.{arm}]: '{min(unused)}' does not apply to "
             f"{kind.__name__.lower()} explanations. Remove it."
         )
-
-
-def needs_model(arm: str, settings: Explainer | None) -> bool:
-    return _kind(arm, settings).needs_model
 
 
 def method(

@@ -45,6 +45,8 @@ class Method:
     # The installed package that does its work.
     library: ClassVar[str | None] = None
     needs_model: ClassVar[bool] = True
+    # Whether it finds items by their ids, which must then be the researcher's own.
+    needs_ids = False
     # The methods that it is made of, whose views `combine` gets.
     made_of: ClassVar[tuple[type["Method"], ...]] = ()
 
@@ -64,7 +66,7 @@ class Method:
         chosen = [getattr(settings, option) for option in self.options]
         inner = [member.key for member in self.members.values()]
         facts = (type(self).__name__, chosen, context.seed, _code(), self.version(), inner)
-        self.key = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        self.key: str = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def prepare(self) -> None:
         """Whatever is done once for all items."""

@@ -1,13 +1,14 @@
 """Decision boundary (Hase and Bansal 2020): the shortest path of edits to another output."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from numpy.random import Generator
 
 from secondguess.explainers.base import Method, Views, batches, rounded
 from secondguess.study_design import views
+from secondguess.study_design.errors import StudyError
 from secondguess.study_design.inputs import Input
 from secondguess.study_design.materials import Item
 from secondguess.study_design.spaces.base import Floats, Mask
@@ -22,16 +23,12 @@ SINGLES = 2000
 # Random edits seldom cross from a confident output, so the BEAM changes that come nearest are also
 # extended, each by the best few swaps of each part.
 BEAM, EXTENSIONS, EACH_PART = 6, 80, 6
-MOST_STEPS = 12
+NATURAL_STEPS, MOST_STEPS = 5, 20
 # A margin nearer to 0 than this would be shown as 0.
 CLEAR = 0.01
 
 
 class Boundary(Method):
-    def prepare(self) -> None:
-        # Fitted here, once, and not again by each worker.
-        self.swaps = self.subject.space.swaps
-
     def describe(self) -> str:
         return (
             "Decision-boundary explanations (Hase and Bansal 2020) showed the closest edited input "
@@ -41,7 +38,7 @@ class Boundary(Method):
     def explain(self, item: Item, rng: Generator) -> Views:
         search = Search(self.subject, item)
         start = search.predict([()])[0]
-        change = search.closest_crossing(rng)
+        change = search.crossing(rng)
         if change:
             other = int(search.predict([change])[0].argmax())
         else:
@@ -60,6 +57,9 @@ class Search:
         labels = asked.labels
         # A label is a word, wherever it stands, or a feature with its value.
         self.secret = {labels[i].casefold() for i in asked.changed(self.shown)}
+        # A researcher's own edit may remove words too.
+        shortened = len(asked.parts) < len(self.shown.parts)
+        self.removed = {self.shown.parts[i] for i in self.shown.changed(asked) if shortened}
         # A real row can itself hold a combination that the training rows rule out.
         self.strict = bool(self.swaps.possible([self.shown])[0])
 
@@ -89,41 +89,59 @@ class Search:
 
     def fair(self, change: Change) -> bool:
         """Whether it shares no replacement with the edit that participants are asked about."""
+        if any(not value and self.shown.parts[i] in self.removed for i, value in change):
+            return False
         if not self.secret:
             return True
         labels = self.shown.swap(dict(change)).labels
         return all(labels[i].casefold() not in self.secret for i, _ in change)
 
-    def closest_crossing(self, rng: Generator) -> Change:
-        """The fewest swaps that change the output, and of those the nearest. Empty if none do."""
-        singles: list[Change] = [
-            ((i, value),)
-            for i, values in enumerate(self.swaps.options(self.shown))
-            for value in values
-        ]
-        singles = [singles[i] for i in rng.permutation(len(singles))[:SINGLES]]
-        level = singles = self.ranked(list(filter(self.fair, singles)))
-        if (self.margins(singles) <= -CLEAR).any():
-            return self.nearest(singles, CLEAR)
-        sampled = [
-            tuple((i, edit.parts[i]) for i in self.shown.changed(edit))
-            for edit in self.swaps.sample(self.shown, rng, SAMPLES)
-        ]
-        sampled, best, narrow = list(filter(self.fair, sampled)), _varied(singles), ()
-        for size in range(2, MOST_STEPS + 1):
-            narrow = narrow or self.nearest(level, 1e-4)
+    def crossing(self, rng: Generator) -> Change:
+        """A natural change to another output, or else a rougher one. Empty if neither is found."""
+        try:
+            options, edits = (
+                self.swaps.options(self.shown),
+                self.swaps.sample(self.shown, rng, SAMPLES),
+            )
+        except StudyError:  # there are no natural edits in the texts' language
+            options, edits = [], []
+        sampled = [tuple((i, edit.parts[i]) for i in self.shown.changed(edit)) for edit in edits]
+        return self.shortest(options, sampled, NATURAL_STEPS) or self.shortest(
+            self.swaps.rough(self.shown), [], MOST_STEPS
+        )
+
+    def shortest(
+        self, options: Sequence[Sequence[str]], sampled: list[Change], most: int
+    ) -> Change:
+        """The fewest swaps that change the output, and of those the nearest."""
+        level = self.ranked(self.singles(options))
+        swaps, sampled = _varied(level), list(filter(self.fair, sampled))
+        narrow: Change = ()
+        for size in range(2, most + 2):
+            # A crossing too narrow to see gives way to a clear one with one more step.
+            if crossing := self.nearest(level, CLEAR) or narrow:
+                return crossing
+            narrow = self.nearest(level, 1e-4)
             longer = [
                 tuple(sorted((*change, swap)))
                 for change in level[:BEAM]
-                for swap in islice((s for s in best if s[0] not in dict(change)), EXTENSIONS)
+                for swap in islice((s for s in swaps if s[0] not in dict(change)), EXTENSIONS)
             ]
-            longer = [c for c, ok in zip(longer, self.possible(longer), strict=True) if ok]
+            longer = list(compress(longer, self.possible(longer)))
             level = self.ranked(
                 list(dict.fromkeys(longer + [c for c in sampled if len(c) == size]))
             )
-            if crossing := narrow or self.nearest(level, CLEAR):
-                return crossing
-        return ()
+        return narrow
+
+    def singles(self, options: Sequence[Sequence[str]]) -> list[Change]:
+        """An equal share of each part's options, always with the last, which may remove it."""
+        share = max(2, SINGLES // max(1, sum(map(bool, options))))
+        return [
+            change
+            for i, values in enumerate(options)
+            for value in dict.fromkeys([*values[: share - 1], *values[-1:]])
+            if self.fair(change := ((i, value),))
+        ]
 
     def nearest(self, changes: Sequence[Change], beyond: float) -> Change:
         """Of those that end `beyond` the boundary, the closest by Euclidean distance."""
@@ -134,7 +152,7 @@ class Search:
         space = self.subject.space
         vectors = space.vectors(space.raw(self.apply([(), *crossing])))
         # Vectors have unit length, so the nearest has the largest product. Ties go to the first.
-        return crossing[(vectors[1:] @ vectors[0].T).toarray().round(9).argmax()]
+        return crossing[int((vectors[1:] @ vectors[0].T).toarray().round(9).argmax())]
 
     def path(self, change: Change, other: int) -> tuple[views.Step, ...]:
         """The swaps in order, each time the one that moves the margin least."""

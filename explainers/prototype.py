@@ -148,8 +148,8 @@ def _similarity(a: Any, b: Any) -> Floats:
 
 def _cover(similarities: Floats, count: int) -> Ints:
     """Examples picked in turn, each the one that most raises the others' best similarity."""
-    best, chosen = np.zeros(len(similarities)), []
-    gains = similarities.sum(axis=1)
+    best, gains = np.zeros(len(similarities)), similarities.sum(axis=1)
+    chosen: list[int] = []
     while len(chosen) < count and gains.max() > 1e-6:
         chosen.append(gains.argmax())
         raised = np.flatnonzero(similarities[chosen[-1]] > best)
