@@ -1,5 +1,6 @@
 """`secondguess report` as a whole process: a paper-sized study, and five million answers."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -41,8 +42,11 @@ def write(design: Design, path: Path) -> int:
 def run(path: Path) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak bytes for the HTML report, figures included."""
     command = [sys.executable, "-c", MEASURED, "report", path, "--out", path.with_suffix(".html")]
+    # Cached bytecode, as after an install with pip.
+    cache = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(path.parent / "bytecode")}
     start = time.perf_counter()
-    cpu, kilobytes = subprocess.run(command, capture_output=True, check=True).stdout.split()
+    done = subprocess.run(command, capture_output=True, check=True, env=os.environ | cache)
+    cpu, kilobytes = done.stdout.split()
     return time.perf_counter() - start, float(cpu), 1024 * float(kilobytes)
 
 
@@ -54,6 +58,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "responses.csv")
         count = write(PAPER, path)
+        run(path)
         wall, cpu, _ = sorted(run(path) for _ in range(3))[1]
         ours = f"{wall:.1f} s ({cpu:.1f} s CPU)"
         row(f"Report on {count:,} answers", ours, f"under {SECONDS} s", wall < SECONDS)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from secondguess.study_design.columns import find_column, key, numbers, stack, texts
 from secondguess.study_design.errors import StudyError
@@ -65,6 +66,7 @@ def read_table(
     if not len(table):
         raise StudyError(f"{path.name} has no rows of data. Check that it is the right file.")
     table = table[[name for name in table if keep(str(name))]]
+    pa.default_memory_pool().release_unused()  # else the parsed text's memory stays taken
     table.attrs["file"] = path.name
     return table
 
@@ -84,25 +86,30 @@ def _check(path: Path) -> None:
         )
 
 
+def _blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(1 << 20), b"")
+
+
 def _encoding(path: Path, named: str | None) -> str:
+    # Blocks of plain ASCII read alike in every candidate, and need not be held in memory.
+    telling = b"".join(block for block in _blocks(path) if not block.isascii() or b"\0" in block)
+    if not telling:
+        return "utf-8"
     from bs4.dammit import UnicodeDammit
 
     # A named encoding comes first, then a byte-order mark, then these two in order.
-    decoded = UnicodeDammit(
-        path.read_bytes(), [named] if named else [], user_encodings=["utf-8", "cp1252"]
-    )
-    found = decoded.original_encoding
-    expected = [named.lower()] if named else ["utf-8", "utf-16le", "utf-16be", "cp1252", None]
-    if "\0" in (decoded.unicode_markup or "") or (found or "").replace("_", "-") not in [
-        (name or "").replace("_", "-") for name in expected
-    ]:
+    decoded = UnicodeDammit(telling, [named] if named else [], user_encodings=["utf-8", "cp1252"])
+    found = str(decoded.original_encoding)
+    allowed = [named] if named else ["utf-8", "utf-16le", "utf-16be", "cp1252"]
+    if key(found) not in map(key, allowed) or "\0" in str(decoded.unicode_markup):
         raise StudyError(
-            f"{path.name} is not {named or 'UTF-8'} text. Save it as CSV UTF-8, or name its "
-            "encoding. A workbook's name must end in .xlsx or .xls."
+            f"{path.name} is not {named or 'UTF-8'} text, or holds zero bytes. Save it as CSV "
+            "UTF-8, or name its encoding. A workbook's name must end in .xlsx or .xls."
         )
     if found == "cp1252" and not named:
         log.warning("%s is not UTF-8, so it was read as Windows-1252.", path.name)
-    return "utf-8-sig" if found == "utf-8" else found or "utf-8"
+    return "utf-8-sig" if found == "utf-8" else found
 
 
 def _records(path: Path, encoding: str, **dialect: Any) -> Iterator[list[str]]:
@@ -141,7 +148,8 @@ def _delimited(
     quoting: Any = csv.QUOTE_MINIMAL
     try:
         # pandas would let a stray quote swallow the rows after it.
-        deque(_records(path, codec, delimiter=separator, strict=True), maxlen=0)
+        if any(b'"' in block for block in _blocks(path)):
+            deque(_records(path, codec, delimiter=separator, strict=True), maxlen=0)
     except StudyError:
         if separator != "\t":
             raise
@@ -240,7 +248,6 @@ def _body(
 
 
 def _parquet(path: Path, keep: Callable[[str], bool], categorical: bool) -> pd.DataFrame:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from secondguess.analysis.report import pool
 from secondguess.analysis.report.pool import PERSON, tables
 from secondguess.analysis.source import Source
 from secondguess.study_design.columns import stack
@@ -81,6 +82,11 @@ class Sample:
         if not pieces:
             return pd.DataFrame(columns=EMPTY[kind])
         return stack(pieces).reset_index(drop=True)
+
+
+def counted(sources: Sequence[Source]) -> Sample:
+    """Those who count, for a caller that wants no report."""
+    return Sample(pool.studies(sources))
 
 
 def _index(table: pd.DataFrame) -> pd.MultiIndex:

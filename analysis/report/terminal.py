@@ -5,6 +5,8 @@ import textwrap
 from secondguess.analysis.report.blocks import CONTROL_CODES, Document, Paragraph, Table
 
 WIDTH = 100
+# So that numbers can be pasted into a program.
+PLAIN = str.maketrans("−–", "--")
 
 
 def render(document: Document) -> str:
@@ -16,7 +18,8 @@ def render(document: Document) -> str:
                 parts.append(_fill(("Note: " if block.tone == "caution" else "") + str(block)))
             elif isinstance(block, Table):
                 parts.append(_table(block))
-    return CONTROL_CODES.sub(" ", "\n\n".join([*parts, _fill(document.stamp)])) + "\n"
+    text = "\n\n".join([*parts, _fill(document.stamp)])
+    return CONTROL_CODES.sub(" ", text).translate(PLAIN) + "\n"
 
 
 def _heading(title: str, rule: str) -> str:

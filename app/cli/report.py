@@ -1,6 +1,7 @@
 """`secondguess report`."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -58,4 +59,5 @@ def command(sources: tuple[Path, ...], as_json: bool, out: Path | None, **option
         result.save(out)
         click.echo(f"Saved {out}", err=True)
     if as_json or not out:
-        click.echo(result.json() if as_json else str(result), nl=False)
+        text, encoding = result.json() if as_json else str(result), sys.stdout.encoding
+        click.echo(text.encode(encoding, "replace").decode(encoding), nl=False)

@@ -41,7 +41,7 @@ def test_every_format_has_the_same_tables(result, files):
     assert page.count("<table") == len(tables) == sum(name.endswith(".tex") for name in files)
     interval = next(iter(tables[0].rows.values()))[-1][2]
     assert interval in page
-    assert interval in text
+    assert interval.replace("−", "-") in text
     assert interval.replace("−", "$-$") in files["tables/effects.tex"].decode()
     stored = pd.read_csv(io.BytesIO(files["tables/effects.csv"]))
     assert stored["low"].tolist() == pytest.approx(result.effects["low"].tolist())

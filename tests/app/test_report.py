@@ -1,0 +1,92 @@
+"""`report` on a served study's folder, and on the command line."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import secondguess
+from secondguess import StudyError
+from secondguess.app.cli import main
+from tests.analysis.report.samples import plain
+from tests.app.bot import Bot, launch
+
+
+def run(*arguments, **options):
+    return CliRunner(**options).invoke(main, ["report", *map(str, arguments), "--replicates=200"])
+
+
+def test_a_folder_and_its_exports_give_the_same_report(make, tmp_path):
+    app = make(
+        tests=("forward", "counterfactual", "preference"), arms=("control", "lime", "anchor")
+    )
+    link, folder = launch(app), tmp_path / "films"
+    for n in range(14):
+        bot = Bot(app.test_client(), link)
+        for turn in range(200):
+            if bot.page.kind:
+                bot.step(answer=(n + turn * n // 3) % 2)
+    exports = [tmp_path / f"{table}.csv" for table in ("responses", "votes")]
+    for path in exports:
+        secondguess.export(folder, path.stem, out=path)
+    direct, exported = (json.loads(run(*given, "--json").stdout) for given in ([folder], exports))
+    for table in ("gains", "effects", "correlations", "preferences", "participants", "materials"):
+        assert direct[table] == exported[table] != []
+    assert direct["interim"]
+    counted = 100 * secondguess.export(folder).groupby(["test", "arm", "phase"])["correct"].mean()
+    for row in direct["gains"]:
+        own = counted[row["test"], row["arm"]]
+        assert (row["pre"], row["post"]) == pytest.approx((own["pre"], own["post"]))
+
+
+def test_a_rehearsal_is_reported_until_people_come(make, tmp_path):
+    app, folder = make(), tmp_path / "films"
+    assert "too few answers" in str(secondguess.report(folder))
+    with pytest.raises(StudyError, match="no simulated participants"):
+        secondguess.report(folder, simulated=True)
+    secondguess.rehearse(folder, 2)
+    assert "(simulated)" in run(folder).stdout
+    Bot(app.test_client(), launch(app)).finish()
+    people = secondguess.report(folder)
+    assert (people.simulated, people.gains["participants"].tolist()) == (False, [1])
+    assert secondguess.report(folder, simulated=True).gains["participants"].tolist() == [2] * 4
+
+
+@pytest.fixture
+def path(tmp_path):
+    plain().rename(columns={"participant": "Who, exactly"}).to_csv(tmp_path / "a.csv", index=False)
+    return tmp_path / "a.csv"
+
+
+COLUMNS = "--columns=participant=who, exactly,item=item"
+
+
+def test_json_has_the_promised_tables(path):
+    content = json.loads(run(path, COLUMNS, "--json", "--method=paper", "--seed=3").stdout)
+    assert (content["method"], content["seed"], content["correlations"]) == ("paper", 3, [])
+    assert {"participants", "answers", "pre", "post", "gain", "low", "p"} < set(content["gains"][0])
+    assert {"study", "test", "arm", "effect", "high", "p_holm"} < set(content["effects"][0])
+
+
+def test_saving(path):
+    assert run(path, COLUMNS, "--out", path.with_suffix(".html")).stdout == ""
+    assert "<svg" in path.with_suffix(".html").read_text(encoding="utf-8")
+
+
+def test_a_terminal_without_unicode(path):
+    renamed = path.rename(path.with_name("фильмы.csv"))
+    assert "The answer" in run(renamed, COLUMNS, charset="cp1252").stdout
+
+
+def test_mistakes_get_a_sentence(path):
+    for arguments, message in [
+        ([path.with_name("none.csv")], "no folder or file"),
+        ([path.parent], "no built study"),
+        ([path, path], "given twice"),
+        ([path, "--columns=worker"], "ours=theirs"),
+        ([path, COLUMNS, "--out", path], "overwrite"),
+        ([path, COLUMNS, "--out", path.with_suffix(".docx")], "cannot be saved as .docx"),
+    ]:
+        outcome = run(*arguments)
+        assert (outcome.exit_code != 0, outcome.stdout) == (True, "")
+        assert message in outcome.stderr
