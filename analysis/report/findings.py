@@ -192,7 +192,7 @@ class Findings:
         if "seconds" in self.answers:
             medians = self.answers.groupby(["phase", *ARM])["seconds"].median().dropna()
             columns = {f"{p}_seconds": medians.loc[p] for p in medians.index.unique("phase")}
-        if "finished_at" in people:
+        if "finished_at" in people and not self.simulated:
             done = people[people["outcome"] == "counted"].dropna(subset="finished_at")
             start, end = (pd.to_datetime(done[c], utc=True) for c in ("started_at", "finished_at"))
             minutes = (end - start).dt.total_seconds() / 60

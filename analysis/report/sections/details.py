@@ -55,12 +55,10 @@ def _extremes(items: pd.DataFrame) -> pd.DataFrame:
     items = items[items["arm"] != CONTROL].dropna(subset="gain")
     test = ["study", "test"]
     items = items[2 * items["answers"] >= items.groupby(test)["answers"].transform("median")]
-    controlled = items.groupby(test)["effect"].transform("count") > 0
-    items = items.assign(help=items["effect"].where(controlled, items["gain"]).round(6))
-    items = items.dropna(subset="help").sort_values(
-        [*test, "help", "arm", "item"], ascending=[True, True, False, True, True]
+    items = items.round({"gain": 6, "effect": 6}).sort_values(
+        [*test, "gain", "effect", "arm", "item"], ascending=[True, True, False, False, True, True]
     )
-    rank, size = items.groupby(test).cumcount(), items.groupby(test)["help"].transform("size")
+    rank, size = items.groupby(test).cumcount(), items.groupby(test)["gain"].transform("size")
     ends = (size // 2).clip(upper=SHOWN)
     items = items.assign(end=(rank < ends).map({True: "most", False: "least"}))
     return items[(rank < ends) | (rank >= size - ends)]
@@ -75,7 +73,7 @@ def items(found: Findings) -> list[Block]:
         "Pre": lambda row: f"{row.pre_right:g}/{row.answers:g}",
         "Post": lambda row: f"{row.post_right:g}/{row.answers:g}",
         "Gain": lambda row: signed(row.gain, 0),
-        "Effect": lambda row: signed(row.effect, 0),
+        "Control's gain": lambda row: signed(row.gain - row.effect, 0),
     }
     prose: dict[str, Cell] = {
         "Input": lambda row: row.input,
@@ -85,8 +83,8 @@ def items(found: Findings) -> list[Block]:
     prose = {name: cell for name, cell in prose.items() if ends[name.lower()].ne("").any()}
     blocks = tabulate(
         "items",
-        "The items helped most and least: right answers, gain, and effect against control on the "
-        "same item (points).",
+        "The items helped most and least: right answers in Pre and Post, and the gain beside "
+        "control's on the same item (points).",
         ends,
         columns | prose,
         lambda row: f"{where(row) or 'Items'}: helped {row.end}",

@@ -19,7 +19,6 @@ from secondguess.analysis.report.wording import (
     P,
     Row,
     grouped,
-    headed,
     number,
     p_value,
     place,
@@ -27,6 +26,7 @@ from secondguess.analysis.report.wording import (
     span,
     tabulate,
 )
+from secondguess.analysis.source import Source
 
 KEYWORD = "keyword"
 METRIC: dict[str, Cell] = {"Metric": lambda row: row.metric}
@@ -42,32 +42,35 @@ def _pooled(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["arm"] == stats.POOLED]
 
 
-def _not_computed(found: Findings) -> list[Block]:
-    blocks: list[Block] = []
-    for study in found.studies:
-        name = study.name if len(found.studies) > 1 else ""
-        if study.materials:
-            pools = study.materials.pools.values()
-            explained = [e for pool in pools for item in pool for e in item.explanations.values()]
-            lacking = not any(KEYWORD in explanation.scores for explanation in explained)
-            why = (
-                "the study has no keyword list. `secondguess keywords` suggests one for an expert "
-                "to edit. Name it in study.toml and build again, before launch."
-            )
-        else:
-            lacking = not any(f"score_{KEYWORD}" in table for table in tables(study).values())
-            why = (
-                "there is no column score_keyword. `secondguess score` computes it from the "
-                "explanations and a keyword list. Any score_NAME column is tested here."
-            )
-        if lacking:
-            blocks.append(Paragraph(headed(name, f"The keyword metric was not computed: {why}")))
-    return blocks
+def _why_not_computed(study: Source) -> str | None:
+    if study.materials is None:
+        if any(f"score_{KEYWORD}" in table for table in tables(study).values()):
+            return None
+        return (
+            "there is no column score_keyword. `secondguess score` computes it from the "
+            "explanations and a keyword list. Any score_NAME column is tested here."
+        )
+    items = [item for pool in study.materials.pools.values() for item in pool]
+    if any(KEYWORD in e.scores for item in items for e in item.explanations.values()):
+        return None
+    if any(item.has_keywords is not None for item in items):
+        return "no explanation names a word or a feature."
+    return (
+        "the study has no keyword list. `secondguess keywords FOLDER --suggest` drafts one for an "
+        "expert to edit. Name it under [keywords] in study.toml and build again, before launch."
+    )
 
 
 def correlations(found: Findings) -> list[Block]:
     where = partial(place, pooled=len(found.studies) > 1)
-    blocks = _not_computed(found)
+    blocks: list[Block] = [
+        Paragraph(
+            f"The keyword metric was not computed: {why}",
+            lead=study.name if len(found.studies) > 1 else "",
+        )
+        for study in found.studies
+        if (why := _why_not_computed(study))
+    ]
     if len(gains := _pooled(found.correlations)):
         blocks.append(
             Paragraph(

@@ -193,7 +193,7 @@ def test_simulated_participants_never_mix_with_people():
 
 
 def test_a_study_without_keywords_says_how_to_get_the_metric():
-    assert "not computed: the study has no keyword list. `secondguess keywords`" in words(
+    assert "not computed: the study has no keyword list. `secondguess keywords" in words(
         report(study())
     )
     scored = report(study(scores=True))
