@@ -70,11 +70,11 @@ def audit(
         lucky = rule.accuracy <= np.quantile(rule.shuffled, 1 - LEVEL)
         return shortcut(f"best threshold on {name}", rule.accuracy, rule.shuffled.mean(), lucky)
 
-    def shortcut(strategy: str, accuracy: float, chance: float, lucky: bool) -> Shortcut:
+    def shortcut(strategy: str, accuracy: float, chance: float, lucky: object) -> Shortcut:
         percent = {"accuracy": round(100 * accuracy, 1), "chance": round(100 * chance, 1)}
         return Shortcut(test=test, strategy=strategy, within_chance=bool(lucky), **percent)
 
-    commonest = np.bincount(target).argmax()
+    commonest = int(np.bincount(target).argmax())
     yield fixed(f"always {classes[commonest]}", target == commonest, 1 / len(classes))
     yield fixed("the true label", target == [item.label for item in pool])
     if test == "counterfactual":

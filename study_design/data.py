@@ -95,7 +95,7 @@ def dataset(table: pd.DataFrame, data: Data, model_columns: Sequence[str] | None
 def _rest(table: pd.DataFrame, data: Data) -> list[str]:
     """The columns that have no other role."""
     roles = (data.label, data.id, data.split, data.output, data.edit_output, *data.ignore)
-    taken = {find_column(table, name) for name in roles if name}
+    taken: set[str | None] = {find_column(table, name) for name in roles if name}
     if data.edit_prefix:
         taken |= {find_column(table, data.edit_prefix + c, required=False) for c in table.columns}
     return [name for name in table.columns if name not in taken]

@@ -43,6 +43,6 @@ def toss(
     Items are paired by edit size and confidence, and a coin picks the one of each pair that flips,
     so neither can give the answer away.
     """
-    order = np.lexsort((confidence, [size(stays) for stays, _ in twins]))
+    order = np.lexsort((confidence, np.array([size(stays) for stays, _ in twins])))
     flips = rng.permuted(np.tile([0, 1], (len(twins) // 2, 1)), axis=1).ravel()
     return [twins[i][flip] for i, flip in zip(order, flips, strict=True)]

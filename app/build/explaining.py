@@ -10,6 +10,7 @@ from secondguess.analysis.metrics.scorer import Scorer
 from secondguess.app.build import tasks
 from secondguess.app.build.workers import Workers
 from secondguess.study_design.edits import Pair
+from secondguess.study_design.errors import StudyError
 from secondguess.study_design.examples import keyword_list
 from secondguess.study_design.materials import Explanation, Item
 from secondguess.study_design.prepare import Prepared
@@ -31,6 +32,13 @@ class Explaining:
             )
             for arm in settings.methods
         }
+        for arm, method in self.arms.items():
+            # Matching somebody's ids to row numbers would show people another item's explanation.
+            if method.needs_ids and not (settings.data.id or settings.data.example):
+                raise StudyError(
+                    f"The file of the arm '{arm}' finds items by id. Set `id` under [data], "
+                    "or give the file a `text` column."
+                )
         keywords, example = settings.keywords, settings.data.example
         listed = keywords.path or keywords.lists
         if example and not listed and settings.data == Data(example=example):

@@ -31,5 +31,5 @@ def explain(kit: Kit, item: Item, key: str) -> Explanation:
 def score(kit: Kit, item: Item, key: str, explanation: Explanation) -> dict[str, float]:
     rng = generator(kit.seed, "score", item.input.plain)
     # A file has no explanation of an edited input, and so no stability.
-    again = None if kit.methods[key].settings.file else partial(explain, kit, key=key)
+    again = partial(explain, kit, key=key) if kit.methods[key].needs_model else None
     return kit.scorer.score(item, explanation, again, rng)

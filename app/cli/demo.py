@@ -19,9 +19,10 @@ def command(folder: Path, host: str, port: int) -> None:
     if not (folder / materials.FILE).exists():
         from secondguess.app.build import build
         from secondguess.app.rehearsal import rehearse
+        from secondguess.study_design.settings import study
         from secondguess.study_design.summary import summary
 
-        if not (folder / starter.FILE).exists():
+        if not (folder / study.FILE).exists():
             starter.from_example(folder, "movies")
         click.echo(summary(build(folder)), err=True)
         rehearse(folder, SIMULATED)

@@ -44,7 +44,7 @@ class Feature:
         if self.edges is None:
             codes, values = cells.array.factorize()
             found = [self._places.get(value, missing) for value in values.tolist()]
-            return np.array([*found, missing])[codes]
+            return np.take([*found, missing], codes)
         numbers = cells.to_numpy(float, na_value=np.nan)
         return np.where(np.isnan(numbers), missing, np.searchsorted(self.edges, numbers, "right"))
 

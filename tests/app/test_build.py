@@ -139,6 +139,9 @@ def test_a_study_with_no_model_uses_its_own_outputs_edits_and_explanations(tmp_p
         assert item.edit.input.plain == row["new_review"]
         assert materials.classes[item.target] == row["new_said"]
         assert item.explanations["mine"].views[0].text == "Why " + row["review"]
+    study(tmp_path, table, arms=("mine",), data=data.partition("\n")[2], model="", more=more)
+    with pytest.raises(StudyError, match="finds items by id"):
+        build(tmp_path, jobs=1)
 
 
 @pytest.mark.parametrize(
