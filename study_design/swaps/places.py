@@ -27,7 +27,7 @@ class Place:
         self.spans = [(a, a + size) for size in (2, 3) for a in range(at - size + 1, at + 1)]
 
     def is_open(self) -> bool:
-        """Whether the word may be swapped: it is no function word, idiom or pronoun's owner."""
+        """Whether the word may be swapped: not if an idiom or a 'he' or 'she' depends on it."""
         senses = english.meanings(self.word, self.role)
         person = any(sense.topic == _PERSON for sense in senses)
         if not senses or (person and not _GENDERED.isdisjoint(self.words)):
