@@ -113,7 +113,7 @@ def _table(path: Path, classes: Sequence[str]) -> tuple[dict[str, list[str]], st
         return found, None
     table = table.dropna(subset=word)
     if group is None:
-        if others := [name for name in table if name != word and key(name) != "source"]:
+        if others := [str(name) for name in table if name != word and key(name) != "source"]:
             raise StudyError(
                 f"{path.name} has a column '{others[0]}' but none called 'class'. Rename the "
                 "column of classes, or keep only the keywords if they serve every class."

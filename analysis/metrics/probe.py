@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,8 @@ class Training:
         """Other training words, or other values of the feature, as often as they occur."""
         own, step = shown.parts[position], len(shown.parts)
         pool = self._parts[position::step] if isinstance(shown, Row) else self._parts
-        drawn = [pool[i] for i in rng.integers(len(pool), size=50 * count)]
-        return [part for part in drawn if part != own][:count]
+        drawn = map(pool.__getitem__, rng.integers(len(pool), size=50 * count))
+        return list(islice((part for part in drawn if part != own), count))
 
 
 @dataclass

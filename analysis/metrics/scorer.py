@@ -73,9 +73,9 @@ class Scorer:
         if relevance is None:
             return dict(explanation.scores)
         seed = int(rng.integers(2**32))
-        probe = self.subject and Probe(
-            item, self.subject, self.training, explain, self.settings, seed
-        )
+        probe = None
+        if self.subject:
+            probe = Probe(item, self.subject, self.training, explain, self.settings, seed)
         name, table = self.classes[item.output], isinstance(item.input, Row)
         case = Case(item.input.terms, relevance, name, table, self._matches(item), probe)
         return evaluate(case, self.metrics) | explanation.scores

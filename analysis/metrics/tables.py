@@ -1,7 +1,5 @@
 """Anyone's explanations from a table: a row for each word, or a row for each explanation."""
 
-import ast
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +10,7 @@ import pandas as pd
 
 from secondguess.analysis.metrics.definitions import Case
 from secondguess.analysis.metrics.lists import CLASS, column
+from secondguess.study_design.cells import as_list
 from secondguess.study_design.columns import key, numbers, refuse, texts
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.files import read_table
@@ -98,9 +97,12 @@ def _wide(columns: dict[str, "pd.Series[Any]"], features: bool) -> Iterator[Name
     wholes = columns["text"].tolist() if "text" in columns else [None] * len(names)
     rows = zip(_records(names), outputs, wholes, *cells, strict=True)
     for name, output, text, words, weights in rows:
-        relevance = _list(weights, r"[\s;|]+(?:,\s*)?|,\s*")
-        split = _list(words, r"\s*[;|,]\s*" if features else r"\s+")
-        if isinstance(words, str) and len(split) != len(relevance):
+        relevance = as_list(weights, r"[\s;|]+(?:,\s*)?|,\s*")
+        split = as_list(words, r"\s*[;|,]\s*" if features else r"\s+")
+        if relevance and isinstance(relevance[0], list | tuple):  # pairs, as lime lists them
+            text = words if text is None else text
+            split, relevance = [pair[0] for pair in relevance], [pair[-1] for pair in relevance]
+        elif isinstance(words, str) and len(split) != len(relevance):
             split = min(split, PART.findall(words), key=lambda s: len(s) != len(relevance))
         yield name, Case(*_within(text, split, relevance), output, features)
 
@@ -122,24 +124,4 @@ def _records(names: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def _is_list(cell: Any) -> bool:
-    return bool(np.ndim(cell) or (isinstance(cell, str) and re.search(r"[\[\s;|]|,.*,", cell)))
-
-
-def _list(cell: Any, separator: str) -> list[Any]:
-    """A list itself, or one written as JSON, as Python or NumPy prints it, or bare."""
-    if not isinstance(cell, str):
-        return list(cell) if np.iterable(cell) else [cell]
-    if cell.startswith("[") and cell.endswith("]"):
-        for parse in (json.loads, _python):
-            try:
-                return list(parse(cell))
-            except (ValueError, SyntaxError, RecursionError, MemoryError):
-                continue
-    return re.split(separator, cell)
-
-
-def _python(cell: str) -> list[Any]:
-    """NumPy prints no commas, and wraps its scalars in their types."""
-    if quoted := re.findall(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""", cell):
-        return [ast.literal_eval(word) if "\\" in word else word[1:-1] for word in quoted]
-    return list(map(float, re.sub(r"np\.\w+\(|[][),]", " ", cell).split()))
+    return bool(re.search(r"[\[{\s;|]|,.*,", cell) if isinstance(cell, str) else np.iterable(cell))

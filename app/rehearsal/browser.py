@@ -11,7 +11,7 @@ from secondguess.study_design.errors import StudyError
 
 
 class Browser:
-    """Stays on one participant's link, without the test client's cookies and redirects, for speed."""
+    """Stays on one participant's link, without the cost of Flask's test client."""
 
     def __init__(self, app: Flask, path: str) -> None:
         self.app = app

@@ -13,7 +13,7 @@ from statistics import fmean
 from secondguess.app.rehearsal.page import Page
 
 # How far an example moves a belief: alone, and through its explanation's strongest cue.
-FROM_EXAMPLE, FROM_EXPLANATION = 0.12, 1.0
+FROM_EXAMPLE, FROM_EXPLANATION = 0.1, 2.0
 # The emphasis that an edit must remove for a flip to seem likely.
 TIPPING_POINT = 0.25
 SLIP = 0.1  # the chance of a wrong first try at a quiz

@@ -64,8 +64,16 @@ def test_methods_that_share_ids_stay_apart():
     assert (found["id"] + found["arm"]).tolist() == ["xlime", "ylime", "xshap", "yshap"]
 
 
-def test_words_left_out_of_a_short_list_have_no_weight():
-    short = {"text": "a superb, moving film", "words": ["superb", "film"], "weights": [1, 0.7]}
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"words": ["superb", "film"], "weights": [1, 0.7]},
+        {"weights": "[('superb', 1), ('film', 0.7)]"},
+        {"weights": {"superb": 1, "film": 0.7}},
+    ],
+)
+def test_words_left_out_of_a_short_list_have_no_weight(given):
+    short = {"text": "a superb, moving film", **given}
     assert score(short, LISTS, outputs="positive")["score_keyword"].tolist() == [0.25]
 
 
