@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from secondguess.analysis.metrics.matching import Matcher, pieces
+from secondguess.analysis.metrics.matching import Matcher, fold, pieces
 from secondguess.study_design.columns import key, refuse, texts
 from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.files import read_table, read_text
@@ -35,7 +35,7 @@ class Lists:
             if isinstance(words, str | Mapping) or not isinstance(words, Iterable):
                 raise StudyError(f"Give the keywords of '{name}' as a list, such as ['superb'].")
             if kept := [str(word).strip() for word in words if pieces(str(word))]:
-                keywords.setdefault(_folded(name), []).extend(kept)
+                keywords.setdefault(class_key(name), []).extend(kept)
         if not 0 < sum(map(len, keywords.values())) <= MOST:
             raise StudyError(f"A keyword list needs from 1 to {MOST:,} words. Check the list.")
         return cls(keywords, source)
@@ -49,7 +49,7 @@ class Lists:
         return cls.of(*_table(path, classes))
 
     def words(self, name: str | None) -> list[str]:
-        found = [*self.keywords.get(_folded(name), ()), *self.keywords.get(EVERY, ())]
+        found = [*self.keywords.get(class_key(name), ()), *self.keywords.get(EVERY, ())]
         return sorted({pieces(word): word for word in found}.values())
 
     def matcher(self, name: str | None, table: bool) -> Matcher | None:
@@ -59,16 +59,20 @@ class Lists:
             self._matchers[name, table] = found
         return self._matchers[name, table]
 
+    def others(self, classes: Sequence[str]) -> list[str]:
+        """The classes that have keywords and are not among these."""
+        return sorted(self.keywords.keys() - {EVERY, *map(class_key, classes)})
+
     def check(self, classes: Sequence[str]) -> None:
-        for name in sorted(self.keywords.keys() - {EVERY, *map(_folded, classes)}):
+        for name in self.others(classes):
             raise StudyError(
                 f"The keyword list names a class '{name}' that the study lacks. "
                 + suggest(name, classes)
             )
 
 
-def _folded(name: object) -> str:
-    return " ".join(str(name).casefold().split())
+def class_key(name: object) -> str:
+    return " ".join(fold(str(name)).split())
 
 
 def _split(cell: str) -> list[str]:
@@ -105,10 +109,14 @@ def _table(path: Path, classes: Sequence[str]) -> tuple[dict[str, list[str]], st
     word, group, source = (
         column(table, names) for names in (KEYWORD, [*CLASS, "label"], ["source"])
     )
+    if word is None and group is not None:
+        raise StudyError(f"{path.name} has no column 'keyword'. Name the column of keywords so.")
     if word is None:
         found = {str(name): table[name].dropna().tolist() for name in table}
         [first, *others] = found
-        if not others and _folded(first) not in map(_folded, classes):  # a bare list has no header
+        if not others and class_key(first) not in map(
+            class_key, classes
+        ):  # a bare list has no header
             return {EVERY: [first, *found[first]]}, None
         return found, None
     table = table.dropna(subset=word)

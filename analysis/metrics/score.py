@@ -1,5 +1,6 @@
 """The automatic metrics for anyone's explanations, with no study."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,8 @@ from secondguess.analysis.metrics.libraries import Attribution, from_lime, from_
 from secondguess.analysis.metrics.lists import Lists
 from secondguess.analysis.metrics.tables import LAYOUTS, Named, from_file, from_table
 from secondguess.study_design.errors import StudyError, suggest
+
+log = logging.getLogger(__name__)
 
 
 def score(
@@ -36,8 +39,9 @@ def score(
     named = list(_explanations(explanations, outputs, list(map(str, classes))))
     if not named:
         raise StudyError("There are no explanations to score. Give at least one.")
+    predicted = sorted({case.output or "" for _, case in named})
     if isinstance(keywords, str | os.PathLike):
-        lists = Lists.read(Path(keywords), sorted({case.output or "" for _, case in named}))
+        lists = Lists.read(Path(keywords), predicted)
     else:
         lists = Lists.of(keywords)
     lists.similar = wordnet
@@ -53,6 +57,10 @@ def score(
             raise StudyError(f"Explanation {name['id']}: {error}") from error
         found = any(case.matches.keyword) if case.matches else False
         about.append({**name, "class": case.output, "has_keywords": found})
+    if not any(scores):
+        raise StudyError("The explanations have no words apart from padding. Give their words.")
+    if unused := lists.others(predicted):
+        log.warning("No explanation is of the class %s, which has keywords.", ", ".join(unused))
     table = pd.DataFrame(scores, columns=list(every), dtype=float).dropna(axis=1, how="all")
     return pd.DataFrame(about).join(table.add_prefix("score_"))
 

@@ -18,6 +18,7 @@ from secondguess.study_design.inputs import Row
 from secondguess.study_design.materials import Explanation, Item
 from secondguess.study_design.model import absent
 from secondguess.study_design.settings.metrics import Keywords, Metrics
+from secondguess.study_design.spaces.table import TableSpace
 from secondguess.study_design.subject import Subject
 
 NO_LIST = "The keyword metric was not computed, as the study has no keyword list."
@@ -41,10 +42,10 @@ class Scorer:
         self.settings, self.subject = metrics, subject
         self.classes = subject.classes if subject else tuple(classes)
         self.training = Training(subject.train if subject else ())
-        self.table = any(isinstance(shown, Row) for shown in self.training.inputs[:1])
+        self.table = subject is not None and isinstance(subject.space, TableSpace)
         self.lists = read_lists(keywords, folder, self.classes)
-        if self.lists and self.table:
-            _check_features(self.lists, self.training.inputs[0].terms)
+        if self.lists and subject and isinstance(subject.space, TableSpace):
+            _check_features(self.lists, subject.space.names)
         if metrics.extra and (subject is None or subject.model is absent):
             raise StudyError(
                 "[metrics] `extra` needs a model to call. Give one, or remove `extra`."

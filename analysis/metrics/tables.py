@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from secondguess.analysis.metrics.definitions import Case
-from secondguess.analysis.metrics.lists import CLASS, column
+from secondguess.analysis.metrics.lists import CLASS, class_key, column
 from secondguess.study_design.cells import as_list
 from secondguess.study_design.columns import key, numbers, refuse, texts
 from secondguess.study_design.errors import StudyError
@@ -73,7 +73,7 @@ def _long(columns: dict[str, "pd.Series[Any]"], features: bool) -> Iterator[Name
         refuse(columns["position"], again, "is repeated. Give each explanation its own id or arm.")
     outputs = [None] * len(first)
     if (classes := columns.get("class")) is not None:
-        codes = classes.cat.codes.to_numpy()
+        codes = texts(classes, lambda s: s.map(class_key)).cat.codes.to_numpy()
         if (mixed := codes != codes[first][group]).any():
             refuse(classes, mixed, "differs from this id's other rows. Give the predicted class.")
         outputs = classes.iloc[first].tolist()

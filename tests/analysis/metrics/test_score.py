@@ -59,6 +59,12 @@ def test_python_tables_and_a_metric_of_ones_own(given):
     assert found["score_total"].tolist() == pytest.approx([1.9, 1])
 
 
+def test_a_class_may_change_case_and_a_misspelt_one_is_pointed_out(caplog):
+    mixed = LONG.assign(**{"class": ["positive", "POSITIVE"] * 2 + ["negative"] * 4})
+    assert score(mixed, LISTS | {"postive": ["film"]})["score_keyword"].tolist() == EXPECTED
+    assert "postive" in caplog.text
+
+
 def test_methods_that_share_ids_stay_apart():
     found = score(pd.concat([LONG.assign(method="lime"), LONG.assign(method="shap")]), LISTS)
     assert (found["id"] + found["arm"]).tolist() == ["xlime", "ylime", "xshap", "yshap"]
@@ -80,7 +86,7 @@ def test_words_left_out_of_a_short_list_have_no_weight(given):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", "class,keyword\npositive,superb\nPositive,well made\nnegative,dull\n"),
+        ("a.csv", "class,keyword\npositive,superb\nPositive.,well made\nnegative,dull\n"),
         ("a.csv", "My list;\n\nKeywords;Label\nsuperb, well made;positive\ndull;negative\n"),
         ("a.csv", "Positive,negative\nsuperb,dull\nwell made,\n"),
         ("a.txt", "# mine\npositive: superb, well made\n\nnegative:\ndull\n"),
@@ -118,6 +124,7 @@ def test_one_list_for_every_class(name, content, tmp_path):
         (LONG.assign(relevance="high"), "'high' is not a number"),
         (LONG.assign(relevance=np.nan), "relevance on every row"),
         (WIDE.assign(relevance="[1, 2]"), "Explanation 1: There are 4 words but 2"),
+        (LONG.assign(words=""), "no words"),
         ([], "no explanations"),
         (np.zeros((2, 2)), "not a shap or lime"),
     ],
