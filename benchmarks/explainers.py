@@ -18,7 +18,7 @@ from secondguess.study_design.subject import generator
 
 METHODS = ("lime", "shap", "anchor")
 TARGETS = {"movies": 0.25, "income": 0.5}
-ITEMS = 20
+ITEMS = 30
 
 
 class StockText:
@@ -151,14 +151,33 @@ def precision(subject, item, rule, count=4000):
     return np.mean(subject.predict_masked(item.input, keep, donors).argmax(axis=1) == item.output)
 
 
-def weight_quality(subject, items, results, explain):
+def shapley(subject, item, count=3000):
+    """Reference values, from many random orders of the parts, each with a donor of its own."""
+    rng, size = generator("shapley", item.id), len(item.input.parts)
+    count = count if subject.space.donors > 1 else count // 6
+    ranks = rng.permuted(np.tile(np.arange(size), (count // 2, 1)), axis=1)
+    ranks = np.vstack([ranks, size - 1 - ranks])
+    keep = (ranks[:, None] < np.arange(size + 1)[:, None]).reshape(-1, size)
+    donors = rng.integers(subject.space.donors, size=count).repeat(size + 1)
+    worth = subject.predict_masked(item.input, keep, donors)[:, item.output].reshape(count, -1)
+    return np.take_along_axis(np.diff(worth), ranks, axis=1).mean(axis=0)
+
+
+def weight_quality(subject, items, results, error, references):
     """Name, value, and the sign that makes higher better."""
-    pairs = list(zip(items, results, strict=True))
-    noise = [np.linalg.norm(w - explain(item)) / np.linalg.norm(w) / 2**0.5 for item, w in pairs]
-    return [
-        ("fall in probability on deletion", np.mean([deletion(subject, *p) for p in pairs]), 1),
-        ("noise between runs", np.mean(noise), -1),
-    ]
+    falls = [deletion(subject, *pair) for pair in zip(items, results, strict=True)]
+    pairs = zip(results, references, strict=True)
+    errors = [np.linalg.norm(found - other) / np.linalg.norm(other) for found, other in pairs]
+    return [("fall in probability on deletion", np.mean(falls), 1), (error, np.mean(errors), -1)]
+
+
+def lime_quality(subject, items, results, explain):
+    return weight_quality(subject, items, results, "difference between runs", map(explain, items))
+
+
+def shap_quality(subject, items, results, explain):
+    references = (shapley(subject, item) for item in items)
+    return weight_quality(subject, items, results, "error against Shapley values", references)
 
 
 def rule_quality(subject, items, results, explain):
@@ -186,7 +205,7 @@ def compare(name, count):
         row(
             f"{kind}, {name}: CPU an item", *seconds, seconds[0] <= TARGETS[name] * seconds[1], " s"
         )
-        quality = rule_quality if kind == "anchor" else weight_quality
+        quality = {"lime": lime_quality, "shap": shap_quality, "anchor": rule_quality}[kind]
         scores = (quality(subject, items, *side) for side in zip(results, sides, strict=True))
         for (measure, mine, sign), (_, theirs, _) in zip(*scores, strict=True):
             # Within half a hundredth is no loss: both sides are sampled.

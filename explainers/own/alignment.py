@@ -24,10 +24,11 @@ def features(row: Row, names: Sequence[str], columns: Sequence[str]) -> Places:
     known = {key(name): i for spelt in (columns, row.names) for i, name in enumerate(spelt)}
     places = []
     for name in names:
-        pieces = map(key, (name, *COMPARISON.split(name)))
-        position = next((known[piece] for piece in pieces if piece in known), None)
+        pieces = COMPARISON.split(name)
+        position = next((known[k] for k in map(key, (name, *pieces)) if k in known), None)
         if position is None:
-            raise StudyError(f"there is no feature '{name}'. {suggest(name, row.names)}")
+            meant = pieces[len(pieces) > 2].strip()
+            raise StudyError(f"there is no feature '{name}'. {suggest(meant, row.names)}")
         places.append([position])
     return places
 
