@@ -29,7 +29,7 @@ def database_url(request, tmp_path, monkeypatch):
 def make(tmp_path, monkeypatch):
     """Makes apps for sample materials: on SQLite, or on both databases with `database_url`."""
     hashing = accounts.generate_password_hash
-    monkeypatch.setattr(accounts, "generate_password_hash", lambda p: hashing(p, "scrypt:16:1:1"))
+    monkeypatch.setattr(accounts, "generate_password_hash", lambda p: hashing(p, "scrypt:1024:8:1"))
     apps = []
 
     def make(materials=None, public_url=None, **options):
