@@ -34,7 +34,7 @@ class Dataset:
     """Frames that share one index, which counts from 0.
 
     `facts` has id, label, content (equal for rows that look the same) and fits (short enough to
-    show), and train, output and edit_output where the data has them.
+    show), and train, output, edited (the edit's content) and edit_output where the data has them.
     """
 
     settings: Data
@@ -82,6 +82,8 @@ def dataset(table: pd.DataFrame, data: Data, model_columns: Sequence[str] | None
         cells = _with_edits(table, cells, data.edit_prefix)
     inputs, content, fits, space = (_texts if data.text else _rows)(cells, data)
     facts["content"], facts["fits"] = content[: len(table)], fits[: len(table)]
+    if data.edit_prefix:
+        facts["edited"] = content[len(table) :]
 
     usable = (facts["label"] >= 0) & (facts["content"] >= 0)
     if not usable.all():

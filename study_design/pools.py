@@ -82,7 +82,8 @@ class Pools:
                 + ", ".join(f"{count} {cell}" for cell, count in counts.items())
                 + ". (A cell is the model's output, and whether it is right. Only distinct "
                 "held-out rows that every arm can explain count.) Add rows that the model was not "
-                "trained on, or lower the sizes under [items]."
+                "trained on, or lower the sizes under [items]: there is room for "
+                f"{scarcest * len(counts)} items in all."
             )
         return min(scarcest, most // len(counts))
 
@@ -144,7 +145,7 @@ class Pools:
 
     def counterfactual(self, search: Search) -> tuple[Item, ...]:
         if self.prepared.data.edits is not None:
-            own = [item for item in _flat(self.rest) if item.edit]
+            own = self.prepared.edited(self.accepts, besides=self.learning)
             cells = self._by_cell(own, ("stays", "flips"))
             each = self._test_count({c: len(v) for c, v in cells.items()}, "a test of your edits")
             return _flat({cell: items[:each] for cell, items in cells.items()})

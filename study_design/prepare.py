@@ -46,7 +46,17 @@ class Prepared:
     def candidates(self, enough: int, accepts: Accepts | None = None) -> list[Item]:
         """Distinct held-out items in random order, until each cell has `enough`."""
         facts = self.data.facts.iloc[self.held]
-        facts = facts[facts["fits"]].drop_duplicates("content")
+        return self._gather(facts[facts["fits"]].drop_duplicates("content"), enough, accepts)
+
+    def edited(self, accepts: Accepts, besides: Sequence[Item]) -> list[Item]:
+        """The items that came with an edit. One input may come with several."""
+        facts = self.data.facts.iloc[self.held]
+        taken = facts["content"][facts["id"].astype(str).isin([item.id for item in besides])]
+        facts = facts[facts["fits"] & ~facts["content"].isin(taken)]
+        facts = facts[facts["content"] != facts["edited"]].drop_duplicates(["content", "edited"])
+        return [item for item in self._gather(facts, MOST_EXAMPLES, accepts) if item.edit]
+
+    def _gather(self, facts: pd.DataFrame, enough: int, accepts: Accepts | None) -> list[Item]:
         cells: defaultdict[tuple[int, bool], list[Item]] = defaultdict(list)
         for start in range(0, len(facts), CHUNK):
             rows = facts.iloc[start : start + CHUNK]

@@ -12,7 +12,7 @@ def summary(materials: Materials) -> str:
 
 
 def _lines(materials: Materials) -> Iterator[str]:
-    for topic in ("data", "model", "keywords"):
+    for topic in ("data", "model"):
         yield fill(materials.provenance.get(topic, ""), 100)
     yield "\nBalance (the model's output / whether it is right / what the edit does)"
     for name, pool in materials.pools.items():

@@ -1,7 +1,9 @@
 import json
 from collections import Counter
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from distributed import LocalCluster
@@ -142,6 +144,17 @@ def test_a_study_with_no_model_uses_its_own_outputs_edits_and_explanations(tmp_p
     study(tmp_path, table, arms=("mine",), data=data.partition("\n")[2], model="", more=more)
     with pytest.raises(StudyError, match="finds items by id"):
         build(tmp_path, jobs=1)
+
+
+def test_one_input_may_come_with_several_edits(tmp_path):
+    rows = [
+        {"review": f"{label} {said}", "label": label, "said": said, "new_said": then}
+        | {"new_review": f"{label} {said} {then}"}
+        for label, said, then in product(["no", "yes"], repeat=3)
+    ]
+    data = 'output = "said"\nedit_prefix = "new_"\nedit_output = "new_said"'
+    options = {"tests": ["counterfactual"], "data": data, "model": "", "items": "test = 8"}
+    assert cells(build(study(tmp_path, pd.DataFrame(rows), **options)), "counterfactual") == [1] * 8
 
 
 @pytest.mark.parametrize(
