@@ -39,6 +39,7 @@ STATUS = {
     **dict.fromkeys(["excluded", "rejected"], "excluded"),
     "screenedout": "screened_out",
 }
+LARGE = 1_000_000  # rows
 OWN_NAMES = (CONTROL, "forward", "counterfactual", "preference")
 
 Column = Any  # pd.Series, which cannot be subscripted at run time
@@ -60,10 +61,10 @@ def _optional(column: Column) -> Column:
 
 
 def _name(column: Column) -> Column:
-    """Names that differ only in case are one name."""
+    """Names that differ only in case, in a final stop or in how an accent is typed are one name."""
 
     def unify(values: Column) -> Column:
-        lower = values.str.lower()
+        lower = values.str.normalize("NFKC").str.lower().str.removesuffix(".")
         return values.groupby(lower).transform("min").mask(lower.isin(OWN_NAMES), lower)
 
     return texts(_id(column), unify)
@@ -94,9 +95,18 @@ def _number(column: Column, least: float = -np.inf) -> Column:
     return values
 
 
+def _compact(column: Column) -> Column:
+    """A large table's numbers take half the memory, where that keeps them all distinct."""
+    values = _number(column)
+    if len(values) > LARGE and values.abs().max() < np.finfo(np.float32).max:
+        small = values.astype(np.float32)
+        return small if small.nunique() == values.nunique() else values
+    return values
+
+
 def _share(column: Column) -> Column:
     """Yes or no, or in the forward test the share of the examples studied."""
-    return _number(texts(column, lambda values: values.str.lower().map(YES).fillna(values)))
+    return _compact(texts(column, lambda values: values.str.lower().map(YES).fillna(values)))
 
 
 def _count(column: Column) -> Column:
@@ -114,7 +124,7 @@ READERS: dict[str, Callable[[Column], Column]] = {
     "phase": lambda column: _filled(_word(PHASE, column)),
     "status": lambda column: _filled(_word(STATUS, column)),
     "simulated": lambda column: _filled(_yes(column)).astype(bool),
-    "rating": _number,
+    "rating": _compact,
     "seconds": partial(_number, least=0),
     "has_keywords": _share,
     "votes": _count,
@@ -191,7 +201,7 @@ def _source(table: pd.DataFrame, columns: Mapping[str, str], name: str, seen: li
             ours: n for ours, n in found.items() if ours not in ("question", "option", "votes")
         }
     ours = pd.DataFrame(
-        {c: READERS.get(c, _number)(table[theirs]) for c, theirs in found.items()}, copy=False
+        {c: READERS.get(c, _compact)(table[theirs]) for c, theirs in found.items()}, copy=False
     )
     if votes:
         return Source(name, votes=ours)

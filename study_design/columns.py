@@ -137,7 +137,7 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables)
 
 
-def constant(value: str, rows: int) -> pd.Categorical:
+def constant(value: str, rows: int) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([value]))
 
 

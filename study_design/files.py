@@ -281,6 +281,7 @@ def _json(path: Path, encoding: str | None) -> pd.DataFrame:
 
 
 def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    for name in table.select_dtypes("str"):
-        table[name] = _stripped(table[name])
+    for name, column in table.items():
+        if column.dtype == "str":
+            table[name] = _stripped(column)
     return table.rename(columns=str.strip).dropna(how="all" if table.shape[1] else "any")

@@ -160,7 +160,7 @@ class Findings:
 
     @cached_property
     def mean_ratings(self) -> pd.DataFrame:
-        ratings = self.sample.ratings.groupby(ARM)["rating"]
+        ratings = self.sample.ratings.astype({"rating": float}).groupby(ARM)["rating"]
         return _ordered(ratings.agg(ratings="count", mean="mean").round(10).reset_index())
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -84,7 +84,7 @@ def scatter(name: str, title: str, caption: str, points: pd.DataFrame, axis: str
         axes.axhline(0, color=RULE, linewidth=0.8, zorder=0)
         for i, (arm, rows) in enumerate(points.groupby("arm")):
             colour, shape = MARKS[i % len(MARKS)]
-            look = {"color": colour, "markersize": 3.2, "markeredgewidth": 0, "alpha": 0.65}
+            look: Any = {"color": colour, "markersize": 3.2, "markeredgewidth": 0, "alpha": 0.65}
             # A label that starts with an underscore would be left out of the legend.
             axes.plot(
                 rows["score"], rows["outcome"], shape, label=f" {_short(str(arm), 14)}", **look

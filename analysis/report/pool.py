@@ -33,7 +33,9 @@ def tables(source: Source) -> dict[str, pd.DataFrame]:
 
 
 def _with(source: Source, changes: dict[str, Any]) -> Source:
-    return replace(source, **(dict.fromkeys(TABLES) | changes))
+    """The source with these tables and no others."""
+    every: dict[str, Any] = dict.fromkeys(TABLES)
+    return replace(source, **(every | changes))
 
 
 def fact(source: Source, column: str) -> Any:

@@ -65,7 +65,7 @@ class Sample:
     def votes(self) -> pd.DataFrame:
         return self._cut("votes", lambda people: people["outcome"] == "counted")
 
-    @cached_property
+    @property
     def ratings(self) -> pd.DataFrame:
         return self._cut("ratings", lambda people: people["outcome"] == "counted")
 
@@ -99,7 +99,8 @@ def _table(study: Source, kind: str) -> pd.DataFrame | None:
         return table[table["correct"].notna()]
     answers = study.responses
     if kind == "ratings" and table is None and answers is not None and "rating" in answers:
-        return answers[answers["rating"].notna() & (answers["phase"] == "post")]
+        rated = answers["rating"].notna() & (answers["phase"] == "post")
+        return answers.drop(columns=["seconds", "correct"], errors="ignore")[rated]
     return table
 
 
@@ -142,7 +143,7 @@ def _roster(study: Source, rules: Analysis, readmit: bool) -> pd.DataFrame:
     outcomes = {
         "screened_out": status == "screened_out",
         "under_way": unfinished & (status == "started") & study.interim,
-        "left_after_pre": unfinished & (unfinished.any() and _past_pre(study, people)),
+        "left_after_pre": unfinished & (bool(unfinished.any()) and _past_pre(study, people)),
         "left_early": unfinished,
         "excluded": reason != "",
     }

@@ -62,6 +62,10 @@ def headed(heading: str, text: str) -> str:
     return f"{heading}. {text}" if heading else text
 
 
+def records(frame: pd.DataFrame) -> list[Row]:
+    return list(frame.itertuples())
+
+
 def grouped(frame: pd.DataFrame, group: Cell) -> dict[str, list[Row]]:
     groups = defaultdict(list)
     for row in frame.itertuples():

@@ -4,6 +4,7 @@ import pytest
 
 import secondguess
 from secondguess import StudyError
+from secondguess.analysis import responses
 from tests.analysis.report.samples import plain, votes
 
 TABLE = plain(per_arm=6)
@@ -32,6 +33,7 @@ FORMS = {
             t["correct"] == 1, t["model_output"].map({"yes": "No", "no": "Yes"})
         ),
     ).drop(columns="correct"),
+    "a name typed otherwise": TABLE.assign(arm=["Ｃontrol.", *TABLE["arm"][1:]]),  # noqa: RUF001
     "extra columns": TABLE.assign(question="Which?", notes="none", status="Complete"),
 }
 
@@ -100,3 +102,11 @@ def test_votes_must_be_counts(tmp_path):
     table.loc[0, "votes"] = 0.5
     with pytest.raises(StudyError, match="row 2, column 'votes'"):
         result(saved(tmp_path, table))
+
+
+def test_saving_memory_never_ties_scores(monkeypatch):
+    monkeypatch.setattr(responses, "LARGE", 0)
+    table = TABLE.assign(score_small=TABLE.index / 8, score_close=1e12 + TABLE.index)
+    read = responses.from_frame(table).responses
+    assert read["score_small"].dtype == "float32"
+    assert read["score_close"].tolist() == table["score_close"].tolist()

@@ -18,6 +18,7 @@ from secondguess.analysis.report.wording import (
     number,
     place,
     primary_verdict,
+    records,
     signed,
     span,
 )
@@ -37,7 +38,7 @@ def answer(found: Findings) -> list[Block]:
 def _arms(found: Findings) -> Iterator[tuple[str, str]]:
     pooled = len(found.studies) > 1
     where = partial(place, pooled=pooled)
-    for row in found.primary.itertuples():
+    for row in records(found.primary):
         yield (f"{where(row)}, primary comparison", primary_verdict(row))
     if pooled:
         by_test = found.pooled_effects.query("by == 'test'")
@@ -46,7 +47,7 @@ def _arms(found: Findings) -> Iterator[tuple[str, str]]:
             if shared[test] > 1:
                 yield (f"Pooled over studies, {test} test", _against_control(rows))
     effects, contrasts = grouped(found.effects, where), grouped(found.contrasts, where)
-    told = {(where(row), row.arm) for row in found.primary.itertuples() if row.against == CONTROL}
+    told = {(where(row), row.arm) for row in records(found.primary) if row.against == CONTROL}
     for heading, gains in grouped(found.gains, where).items():
         if heading in effects:
             if rest := [row for row in effects[heading] if (heading, row.arm) not in told]:
@@ -81,7 +82,8 @@ def _against_control(rows: list[Row]) -> str:
             "comparisons is allowed for."
         )
     if lacking := [row for row in rows if pd.isna(row.p)]:
-        sentences.append(f"This study cannot tell for {listing(row.arm for row in lacking)}.")
+        arms = listing((row.arm for row in lacking), "or")
+        sentences.append(f"This study cannot tell whether {arms} helps.")
         sentences += dict.fromkeys(row.note for row in lacking)
     return " ".join(sentences)
 
@@ -120,7 +122,7 @@ def _metrics(found: Findings) -> Iterator[tuple[str, str]]:
             if (where := place(row, pooled=len(found.studies) > 1, inline=True))
             else ")"
         )
-        for row in pooled[pooled["p_holm"] < ALPHA].itertuples()
+        for row in records(pooled[pooled["p_holm"] < ALPHA])
     ]
     yield (
         "Automatic metrics",
@@ -136,7 +138,7 @@ def _votes(found: Findings) -> Iterator[tuple[str, str]]:
     overall = found.preferences[found.preferences["group"] == "all"]
     for study in found.options["study"].unique():
         heading = f"{study}, preference test" if len(found.studies) > 1 else "Preference test"
-        rows = [row for row in overall.itertuples() if row.study == study and pd.notna(row.share)]
+        rows = [row for row in records(overall) if row.study == study and pd.notna(row.share)]
         if not rows:
             yield heading, "No score tells the options apart, so only their votes are counted."
             continue
@@ -182,6 +184,13 @@ def _cautions(found: Findings) -> Iterator[str]:
         if study.responses is not None and (gaps := study.responses["correct"].isna().sum()):
             yield headed(name, f"Empty or NA answers were taken as not given: {gaps:,} of them.")
         if (materials := study.materials) is None:
+            people = found.sample.roster[found.sample.roster["study"] == study.name]
+            if people.duplicated(["test", "participant"]).any():
+                yield headed(
+                    name,
+                    "Some ids are in several arms, and each was taken as one person. If ids only "
+                    "restart in each arm, make them distinct.",
+                )
             continue
         if forward := materials.sequences.get("forward"):
             size = len(forward[0].learning)

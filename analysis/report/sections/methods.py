@@ -128,6 +128,7 @@ def _analysis(found: Findings) -> Iterator[str]:
     how, pairs = found.how, pd.concat([found.effects, found.contrasts])
     if len(found.gains):
         yield "An answer was correct when it matched the model's output."
+    if found.gains[["low", "post_low"]].notna().any(axis=None):
         yield (
             f"We took 95% intervals and two-sided p values from a block bootstrap over "
             f"participants and items ({how.replicates:,} replicates, seed {how.seed})"

@@ -172,7 +172,9 @@ def preferences(found: Findings) -> list[Block]:
     where = partial(vote_group, pooled=pooled)
     above_chance = {
         heading: [
-            Estimate(r.metric, *(v - r.chance for v in (r.share, r.low, r.high)), r.p_holm < ALPHA)
+            Estimate(
+                r.metric, r.share - r.chance, r.low - r.chance, r.high - r.chance, r.p_holm < ALPHA
+            )
             for r in rows
         ]
         for heading, rows in grouped(table[table["group"] == "all"], where).items()

@@ -23,6 +23,7 @@ from secondguess.analysis.report.wording import (
     p_value,
     place,
     primary_verdict,
+    records,
     signed,
     tabulate,
 )
@@ -51,8 +52,7 @@ def _differing(found: Findings, scenario: str) -> list[str]:
     """The comparisons whose verdict a scenario changes."""
     pooled = len(found.studies) > 1
     primary = {
-        (row.study, row.test, frozenset([row.arm, row.against]))
-        for row in found.primary.itertuples()
+        (row.study, row.test, frozenset([row.arm, row.against])) for row in records(found.primary)
     }
 
     def verdict(row: Row, suffix: str) -> int:
@@ -62,7 +62,7 @@ def _differing(found: Findings, scenario: str) -> list[str]:
 
     return [
         _pair(row) + (f" ({where})" if (where := place(row, pooled=pooled, inline=True)) else "")
-        for row in found.sensitivity.itertuples()
+        for row in records(found.sensitivity)
         if row.scenario == scenario and verdict(row, "") != verdict(row, "_reported")
     ]
 
@@ -173,7 +173,7 @@ def changes(found: Findings) -> list[Block]:
             Paragraph(
                 headed(f"{place(r, pooled=pooled)}, primary comparison {when}", primary_verdict(r))
             )
-            for r in table.itertuples()
+            for r in records(table)
         ]
     votes = found.preferences_now
     return [

@@ -61,6 +61,7 @@ def test_post_only_and_within_participant_designs():
     assert result.gains["gain"].isna().all()
     assert (result.effects["low"] > 0).all()
     assert "With no Pre phase" in words(result)
+    assert "each was taken as one person" in opening(result)
     assert "Of 20 participants who started" in words(result)
 
 
