@@ -42,6 +42,9 @@ def locate(folder: str | Path) -> URL:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # This pragma does not wait for locks. It lasts, so one connection's success is enough.
+    with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA journal_mode=WAL")
     # FULL puts an answer on the disk before it is acknowledged. secure_delete makes erasure real.
     for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
@@ -126,9 +129,6 @@ class Database:
         with self.engine.connect() as connection:
             # Workers start together: one migrates, and the others wait and find nothing to do.
             if self.sqlite:
-                # This pragma does not wait for locks, but a worker that holds one sets it too.
-                with suppress(exc.OperationalError):
-                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1)")

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,13 +17,12 @@ from secondguess.app.codebook import CODEBOOK
 from secondguess.app.database import Database, locate
 from secondguess.app.models import Study, Version
 from secondguess.app.tables import Tables
+from secondguess.study_design.columns import inert
 from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.materials import FILE
 from secondguess.study_design.settings.analysis import Analysis
 
 TABLES = (*CODEBOOK, "codebook")
-# What a spreadsheet would run: a cell that starts like a formula, and is no plain number.
-FORMULA = re.compile(r"(?![+-]?[0-9.]+\Z)(\s*[=+\-@]|[\t\r])")
 BATCH = 100_000
 
 
@@ -134,21 +132,17 @@ def stored_table(
     return pd.concat(frames, ignore_index=True)
 
 
-def _as_text(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.DatetimeTZDtype):
-        times = np.datetime_as_string(column.dt.tz_localize(None).to_numpy(), "ms", "UTC")
-        return pd.Series(times, index=column.index).where(column.notna())
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    formulas = [text for text in column.dropna().unique() if FORMULA.match(str(text))]
-    return column.mask(column.isin(formulas), "'" + column.astype(str)) if formulas else column
+def _iso(times: pd.Series) -> pd.Series:
+    text = np.datetime_as_string(times.dt.tz_localize(None).to_numpy(), "ms", "UTC")
+    return pd.Series(text, index=times.index).where(times.notna())
 
 
 def write_csv(frame: pd.DataFrame, file: IO[bytes]) -> None:
     """UTF-8, ISO times and empty cells for missing values, with formulas made into text."""
     for start in range(0, max(len(frame), 1), BATCH):
-        batch = frame.iloc[start : start + BATCH]
-        batch = pd.DataFrame({name: _as_text(column) for name, column in batch.items()})
+        batch = inert(frame.iloc[start : start + BATCH])
+        for name in batch.select_dtypes("datetimetz"):
+            batch[name] = _iso(batch[name])
         # With CRLF, a lone carriage return in a cell is quoted too.
         text = batch.to_csv(
             index=False, header=start == 0, float_format="%.15g", lineterminator="\r\n"

@@ -13,6 +13,7 @@ from waitress import create_server
 from secondguess.app import accounts, database, studies
 from secondguess.app.factory import create_app
 from secondguess.app.models import Version
+from secondguess.app.participant.recruiters import study_link
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.materials import FILE
 
@@ -55,7 +56,7 @@ def _announce(app: Flask, base_url: str, launch: bool) -> None:
                 session.commit()
             if all(arm.state != "open" for arm in version.arms):
                 _note(f"No arm of version {digest} is open. Launch them on the admin's page.")
-            print("Participants:", url_for("entry.join", key=version.study.key, _external=True))
+            print("Participants:", study_link(version.study))
         if not accounts.has_admin(session):
             app.config["OWNER_KEY"] = secrets.token_hex(16)
             _note("The Admin link signs you in until the server stops, so keep it to yourself.")

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import exc, select
 from werkzeug.exceptions import HTTPException
 
-from secondguess.app import database
+from secondguess.app import database, studies
 from secondguess.app.models import Study
 from secondguess.app.participant.course import wording_of
 from secondguess.app.participant.wording import Wording
@@ -27,7 +27,7 @@ HEADERS = {
 MESSAGES = {
     403: "Your account can read results, but cannot open this page. Ask an admin.",
     404: "There is no page at this address. Check that you copied the whole link.",
-    413: "That is more than this form accepts.",
+    413: f"That is too much to send. Materials may be up to {studies.MAX_MEGABYTES} MB.",
     500: "Something went wrong on our side. Please reload the page, or tell the researcher.",
 }
 

@@ -13,19 +13,14 @@ from secondguess.app.admin.access import db, done, version_or_404
 from secondguess.app.admin.overview import tab, whole_number
 from secondguess.app.admin.people import csv_file
 from secondguess.app.models import Identity, Invitation, Study
-from secondguess.app.participant.recruiters import NAMES, PLAIN, QUERIES
+from secondguess.app.participant.recruiters import NAMES, PLAIN, study_link
 from secondguess.study_design.errors import StudyError
 
 blueprint = Blueprint("recruiting", __name__)
+blueprint.add_app_template_global(study_link)
 ENDINGS = {"finished": "Finished", "declined": "No consent", "screened_out": "Screened out"}
 MAX_INVITATIONS = 1000
 CREDIT_URL = re.compile(r"https://[\w.-]+(:\d+)?/[!-~]*\?[!-~]*survey_code=[!-~]*", re.ASCII)
-
-
-@blueprint.app_template_global()
-def study_link(study: Study, invitation: str | None = None) -> str:
-    link = url_for("entry.join", key=study.key, invitation=invitation, _external=True)
-    return link if invitation else link + QUERIES.get(study.recruiter, "")
 
 
 def _others(study: Study) -> list[str]:

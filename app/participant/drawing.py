@@ -44,28 +44,27 @@ def shades(weights: Sequence[float]) -> dict[int, str]:
     }
 
 
-def points(probability: float, digits: int = 0, sign: str = "+") -> str:
-    value = round(100 * probability, digits)
-    return f"{value:{sign}.{digits}f}".replace("-", "−") if value else "0"
+def _figure(value: float, digits: int, sign: str = "+") -> str:
+    return f"{value:{sign},.{digits}f}".replace("-", "−") if round(value, digits) else "0"
 
 
 def lead(margin: float) -> str:
     """A margin in points, with its sign kept even when it is tiny: the sign is the answer."""
-    return points(margin, next((d for d in range(4) if round(100 * margin, d)), 0))
+    return _figure(100 * margin, next((d for d in range(4) if round(100 * margin, d)), 0))
 
 
 def ledger(weights: Sequence[float], baseline: float | None) -> dict[str, object]:
     """The listed weights and the sums, rounded so that the figures shown add up."""
-    listed = strongest(weights)
-    largest = abs(weights[listed[0]]) if listed else 1
-    digits = next((d for d in range(4) if 100 * largest >= 10 ** (1 - d)), 4)
-    start, total, *shown = (
-        round(value, digits + 2)
-        for value in (baseline or 0, (baseline or 0) + sum(weights), *(weights[i] for i in listed))
-    )
+    largest = max(map(abs, weights)) or 1
+    # Probabilities are shown as points. A researcher's own weights may be on any scale.
+    scale = 100 if largest < 10 else 1
+    digits = next((d for d in range(4) if round(scale * largest, d) >= 10 ** (1 - d)), 4)
+    listed = {i: round(scale * weights[i], digits) for i in strongest(weights)}
+    start = round(scale * (baseline or 0), digits)
+    total = round(scale * ((baseline or 0) + sum(weights)), digits)
     return {
-        "rows": [(i, points(weights[i], digits), weights[i] / largest) for i in listed],
-        "baseline": points(start, digits, sign=""),
-        "rest": points(total - start - sum(shown), digits),
-        "total": points(total, digits, sign=""),
+        "rows": [(i, _figure(listed[i], digits), weights[i] / largest) for i in listed],
+        "rest": _figure(total - start - sum(listed.values()), digits),
+        "baseline": _figure(start, digits, sign=""),
+        "total": _figure(total, digits, sign=""),
     }

@@ -76,10 +76,10 @@ def _page(template: str, version: Version, **context: object) -> str:
 def _admit(session: Session, version: Version, visitor: Visitor | None) -> ResponseReturnValue:
     study, materials = version.study, database.current().materials(version.digest)
     consent, ticket = request.form.get("consent"), request.form.get("ticket", "")
-    if consent == "no":
-        raise places.NoPlaceError("declined")
     if person := _returning(session, study, visitor):
         return _send_on(person)
+    if consent == "no":
+        raise places.NoPlaceError("declined")
     # Consent counts only for the version whose form was read.
     if consent == "yes" and len(ticket) == 32 and request.form.get("materials") == version.digest:
         person = places.enrol(session, version, materials, _token(study, ticket))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from flask import url_for
 from sqlalchemy.orm import Session
 
 from secondguess.app.models import Invitation, Study
@@ -19,6 +20,11 @@ QUERIES = {
 }
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?"
 PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+
+def study_link(study: Study, invitation: str | None = None) -> str:
+    link = url_for("entry.join", key=study.key, invitation=invitation, _external=True)
+    return link if invitation else link + QUERIES.get(study.recruiter, "")
 
 
 @dataclass(frozen=True)
