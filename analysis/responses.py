@@ -222,7 +222,8 @@ def _agreement(answer: Column, output: Column) -> Column:
 def _long(table: pd.DataFrame, file: str) -> pd.DataFrame:
     """One row an answer. `correct` is NaN where none was given, which the report counts."""
     if "post" in table:
-        rest = table.drop(columns=list(PHASES), errors="ignore")
+        # One time for two answers cannot be given to either.
+        rest = table.drop(columns=[*PHASES, *["seconds"] * ("pre" in table)], errors="ignore")
         parts = [
             rest.assign(phase=constant(p, len(rest)), correct=table[p])
             for p in PHASES

@@ -66,7 +66,8 @@ def forest(
             axes.text(0.03, at, label, transform=margin, va="center")
         for i, line in enumerate(lines):
             if isinstance(line, str):
-                axes.text(0.005, -i, _short(line, 50), transform=margin, va="center", color=GREY)
+                text = axes.text(0.005, -i, _short(line, 50), transform=margin, va="center")
+                text.set(color=GREY, bbox={"color": "white", "pad": 0.5})  # over the zero line
         axes.set(xlabel=axis, ylim=(0.3 - len(lines), 0.6), yticks=[])
         axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
         axes.spines["left"].set_visible(False)
@@ -90,13 +91,13 @@ def scatter(name: str, title: str, caption: str, points: pd.DataFrame, axis: str
                 rows["score"], rows["outcome"], shape, label=f" {_short(str(arm), 14)}", **look
             )
         axes.set(xlabel=textwrap.shorten(axis, 45), ylabel="Gain (points)")
-        axes.locator_params(nbins=4, steps=[1, 2, 5, 10])
+        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
         low, high = axes.get_ylim()
         lines = -(-points["arm"].nunique() // 3)
-        axes.set_ylim(low, high + 0.13 * lines * (high - low))
+        axes.set_ylim(low, high + 0.17 * lines * (high - low))
         axes.legend(
-            loc="upper left", ncols=3, frameon=False, labelcolor=INK, borderpad=0,
-            borderaxespad=0.1, handletextpad=-0.4, columnspacing=0.5,
+            loc="upper left", ncols=3, edgecolor=RULE, labelcolor=INK, borderpad=0.25,
+            borderaxespad=0.3, handletextpad=-0.4, columnspacing=0.5,
         )  # fmt: skip
 
     return Figure(name, title, caption, draw, 1.7, 0.55)

@@ -6,7 +6,7 @@ from secondguess.analysis.report.blocks import CONTROL_CODES, Document, Paragrap
 
 WIDTH = 100
 # So that numbers can be pasted into a program.
-PLAIN = str.maketrans("−–", "--")
+PLAIN = str.maketrans("−–\u00a0", "-- ")
 
 
 def render(document: Document) -> str:

@@ -19,7 +19,7 @@ from secondguess.analysis.report.wording import (
 from secondguess.study_design.materials import CONTROL
 
 SHOWN = 3  # items at each end
-STEPS = {"raw": "4 to 5", "standardised": "own mean to +1 SD"}
+STEPS = {"raw": "4\u00a0to\u00a05", "standardised": "+1\u00a0SD"}
 
 
 def ratings(found: Findings) -> list[Block]:
@@ -38,10 +38,11 @@ def ratings(found: Findings) -> list[Block]:
         *tabulate(
             "ratings",
             "Were people right more often when they rated an explanation higher? The change in "
-            "Post accuracy (points) as the rating rises, raw and within each participant.",
+            "Post accuracy (points) as the rating rises from 4 to 5, or by one standard deviation "
+            "from the participant's own mean.",
             found.ratings,
             ARM
-            | {"Rating from": lambda r: STEPS[r.scale], "Change": lambda r: signed(r.change)}
+            | {"Rise": lambda r: STEPS[r.scale], "Change": lambda r: signed(r.change)}
             | INTERVAL
             | P,
             where,
