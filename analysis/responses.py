@@ -40,6 +40,7 @@ STATUS = {
     "screenedout": "screened_out",
 }
 LARGE = 1_000_000  # rows
+MOST = {"study": 100, "test": 20, "arm": 50, f"{SCORE}NAME": 100}
 OWN_NAMES = (CONTROL, "forward", "counterfactual", "preference")
 
 Column = Any  # pd.Series, which cannot be subscripted at run time
@@ -203,12 +204,24 @@ def _source(table: pd.DataFrame, columns: Mapping[str, str], name: str, seen: li
     ours = pd.DataFrame(
         {c: READERS.get(c, _compact)(table[theirs]) for c, theirs in found.items()}, copy=False
     )
+    _check_size(ours, file)
     if votes:
         return Source(name, votes=ours)
     if derive:
         log.warning("%s: an answer was taken as correct where it equals model_output.", file)
         ours["correct"] = _agreement(ours["answer"], _filled(ours["model_output"]))
     return Source(name, responses=_long(ours, file))
+
+
+def _check_size(table: pd.DataFrame, file: str) -> None:
+    sizes = {name: table[name].nunique() for name in MOST if name in table}
+    sizes[f"{SCORE}NAME"] = sum(str(name).startswith(SCORE) for name in table)
+    for name, size in sizes.items():
+        if size > MOST[name]:
+            raise StudyError(
+                f"{file} has {size:,} names for {name}, and a report takes {MOST[name]}. "
+                "Check which column is which, or report on a part of the file."
+            )
 
 
 def _agreement(answer: Column, output: Column) -> Column:

@@ -110,3 +110,8 @@ def test_saving_memory_never_ties_scores(monkeypatch):
     read = responses.from_frame(table).responses
     assert read["score_small"].dtype == "float32"
     assert read["score_close"].tolist() == table["score_close"].tolist()
+
+
+def test_a_column_of_ids_taken_for_arms_is_refused():
+    with pytest.raises(StudyError, match="names for arm, and a report takes 50"):
+        result(TABLE.assign(arm=TABLE.index))

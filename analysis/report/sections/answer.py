@@ -49,7 +49,9 @@ def _arms(found: Findings) -> Iterator[tuple[str, str]]:
     effects, contrasts = grouped(found.effects, where), grouped(found.contrasts, where)
     told = {(where(row), row.arm) for row in records(found.primary) if row.against == CONTROL}
     for heading, gains in grouped(found.gains, where).items():
-        if heading in effects:
+        if not any(row.answers for row in gains):
+            yield heading, "There are too few answers: with none in Post, this study cannot tell."
+        elif heading in effects:
             if rest := [row for row in effects[heading] if (heading, row.arm) not in told]:
                 yield (heading, _against_control(rest))
         else:
@@ -93,7 +95,7 @@ def _uncontrolled(gains: list[Row], contrasts: list[Row]) -> str:
         return "Only control has answers that count: too few for this study to tell anything yet."
     sentences = [
         "With no answers from an arm called control, this study cannot tell the effect of "
-        "explanations from that of practice."
+        "explanations from that of practice. If a file calls it otherwise, use --control."
     ]
     for row in gains:
         if pd.notna(row.low):

@@ -40,6 +40,7 @@ def test_too_few_answers_give_a_statement_and_no_interval():
     assert "cannot tell" in opening(result)
     assert "too few" in opening(result).lower()
     assert result.effects["low"].isna().all()
+    assert "none in Post" in opening(report(plain().query("phase == 'pre'")))
 
 
 def test_accuracies_equal_those_counted_from_the_table():
