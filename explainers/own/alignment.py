@@ -38,6 +38,15 @@ def words(text: Text, names: Sequence[str]) -> Places:
     return _in_order(text, names) or _anywhere(text, names)
 
 
+def at(text: Text, names: Sequence[str], positions: Sequence[float]) -> Places | None:
+    """Words at the positions given for them, from 0 or from 1, if they do stand there."""
+    for first in (0, 1):
+        parts: dict[float, str] = dict(enumerate(map(_bare, text.parts), first))
+        if [parts.get(position) for position in positions] == list(map(_bare, names)):
+            return [[int(position) - first] for position in positions]
+    return None
+
+
 def _bare(token: str) -> str:
     """Without case, accents and spaces, as tokenisers often leave a text."""
     letters = unicodedata.normalize("NFKD", token.casefold().replace("’", "'"))
@@ -67,7 +76,7 @@ def _anywhere(text: Text, names: Sequence[str]) -> Places:
     ]
     times, seen, places = Counter(names), Counter[str](), []
     for name in names:
-        found = [_bearers(text, owners[slice(*span)]) for span in _spans(text.plain, name)]
+        found = [_bearers(text, owners[slice(*span)]) for span in _spans(text.plain, owners, name)]
         if not found:
             raise StudyError(
                 f"'{name}' is not in the text. Name its words, or list all of its tokens in order."
@@ -82,12 +91,21 @@ def _anywhere(text: Text, names: Sequence[str]) -> Places:
     return places
 
 
-def _spans(text: str, name: str) -> list[tuple[int, int]]:
+def _spans(text: str, owners: Sequence[int], name: str) -> list[tuple[int, int]]:
     """Where a word or phrase stands whole: in its own case first, as lime tells cases apart."""
-    phrase = r"\s+".join(map(re.escape, name.replace("’", "'").split()))
-    pattern = rf"(?:(?<!\w)|(?!\w)){phrase}(?:(?!\w)|(?<!\w))"
+
+    def is_edge(at: int) -> bool:
+        return (
+            at in (0, len(text))
+            or owners[at - 1] != owners[at]
+            or not text[at - 1 : at + 1].isalnum()
+        )
+
+    forms = {unicodedata.normalize(form, name).replace("’", "'") for form in ("NFC", "NFD")}
+    phrase = "|".join(r"\s+".join(map(re.escape, form.split())) for form in sorted(forms))
     for flags in (re.NOFLAG, re.IGNORECASE) if phrase else ():
-        if spans := [m.span() for m in re.finditer(pattern, text.replace("’", "'"), flags)]:
+        matches = re.finditer(phrase, text.replace("’", "'"), flags)
+        if spans := [match.span() for match in matches if all(map(is_edge, match.span()))]:
             return spans
     return []
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -17,6 +18,7 @@ from secondguess.study_design.spaces.base import Ints, Mask
 
 # Enough items to tell a pattern from an accident.
 MANY = 8
+STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ class File(Method):
         self.entries: dict[str, dict[int | None, Ints]] = {}
         self.needs_ids = "text" not in self.table.columns
         for (name, explained), rows in self.table.groups().items():
-            classes = self.entries.setdefault(name if self.needs_ids else _spelt(name), {})
+            classes = self.entries.setdefault(self._spelt(name), {})
             classes.setdefault(find_class(explained or None, self.context.classes), rows)
 
     def describe(self) -> str:
@@ -74,7 +76,7 @@ class File(Method):
 
     def _find(self, item: Item) -> tuple[Ints, int | None] | None:
         """The item's rows, and the class that their weights speak for."""
-        entries = self.entries.get(item.id if self.needs_ids else _spelt(item.input.plain), {})
+        entries = self.entries.get(self._spelt(item.id if self.needs_ids else item.input.plain), {})
         if item.output in entries:
             return entries[item.output], self.towards if len(entries) == 1 else None
         if None in entries:
@@ -83,6 +85,12 @@ class File(Method):
         if entries and len(self.context.classes) == 2 and self.table.only_weights:
             return entries[1 - item.output], 1 - item.output
         return None
+
+    def _spelt(self, name: str) -> str:
+        """An id or a text, whatever a spreadsheet or a tokeniser did to it."""
+        if self.needs_ids:
+            return re.sub(r"^(\d+)\.0+$", r"\1", name)
+        return "".join(unicodedata.normalize("NFC", name).translate(STRAIGHT).split())
 
     def _check_direction(self, items: Sequence[Item]) -> None:
         """Most tools give weights for one fixed class, which would mislead on half of the items."""
@@ -102,8 +110,3 @@ class File(Method):
                 f'model\'s output. If so, add towards = "{favoured}" beside `file`; if they do '
                 'speak for the output, add towards = "output".'
             )
-
-
-def _spelt(text: str) -> str:
-    """A text, whatever its spacing."""
-    return "".join(unicodedata.normalize("NFC", text).split())

@@ -34,6 +34,7 @@ class Given:
 
     weights: Any = None
     words: Any = None
+    position: Any = None
     baseline: float | None = None
     rule: Any = None
     precision: float | None = None
@@ -59,7 +60,10 @@ class Given:
         shown, size = item.input, len(item.input.parts)
         if names is None and len(values) != size and isinstance(shown, Text):
             names = shown.plain.split() if self.words is None else None
-        places = [[i] for i in range(size)] if names is None else _places(shown, names, context)
+        if names is None:
+            places = [[i] for i in range(size)]
+        else:
+            places = _places(shown, names, context, self.position)
         if len(places) != len(values):
             raise StudyError(
                 f"it has {len(values)} weights for {len(places)} words or features. "
@@ -102,9 +106,12 @@ class Given:
         return Rule(positions=tuple(sorted(positions)), precision=precision)
 
 
-def _places(shown: Input, names: Sequence[str], context: Context) -> alignment.Places:
+def _places(
+    shown: Input, names: Sequence[str], context: Context, positions: Any = None
+) -> alignment.Places:
     if isinstance(shown, Text):
-        return alignment.words(shown, names)
+        exact = np.iterable(positions) and alignment.at(shown, names, list(positions))
+        return exact or alignment.words(shown, names)
     columns = list(context.subject.space.raw([shown])) if context.subject else []
     return alignment.features(shown, names, [str(column) for column in columns])
 

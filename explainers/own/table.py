@@ -61,7 +61,7 @@ class Table:
     def _read(self, name: str, column: "pd.Series[Any]") -> Any:
         if name == "precision":
             shares = numbers(texts(column, lambda v: v.str.rstrip("% ")), missing=MISSING)
-            return (shares / (100 if shares.max() > 1 else 1)).to_numpy()
+            return shares.mask(shares > 1, shares / 100).to_numpy()
         if name == "weights" and self.long:
             if (empty := column.isna()).any():
                 refuse(column, empty, "is not a weight. Give a number, or remove the row.")
@@ -111,10 +111,14 @@ class Table:
         first = self._row(rows[0])
         if not self.long:
             if other := next((r for r in rows[1:] if repr(self._row(r)) != repr(first)), None):
-                raise StudyError(f"row {self.rows[other]} explains it too. Keep one of the two.")
+                raise StudyError(
+                    f"row {self.rows[other]} explains it too. Keep one of the two or, for a row "
+                    "for each word, add a column 'word'."
+                )
             return Given(**first)
         if "position" in self._cells:
             rows = rows[np.argsort(self._cells["position"][rows], kind="stable")]
+            first["position"] = self._cells["position"][rows]
         words = [self._cell("words", row) or "" for row in rows]
         return replace(Given(**first), words=words, weights=self._cells["weights"][rows])
 
@@ -146,4 +150,5 @@ def _floats(column: "pd.Series[Any]") -> Any:
 def _single(weights: "pd.Series[Any]") -> bool:
     """Whether cells hold one number each, and not lists."""
     cells = weights.dropna().iloc[:100]
-    return all(np.isscalar(cell) and not re.search(r"[\[{\s;|]|,.*,", str(cell)) for cell in cells)
+    lists = sum(not np.isscalar(c) or bool(re.search(r"[\[{\s;|]|,.*,", str(c))) for c in cells)
+    return lists < len(cells) / 2 or not len(cells)

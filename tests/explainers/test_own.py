@@ -138,6 +138,23 @@ def test_a_repeated_word_shares_a_weight_or_takes_one_each():
         words(text, ["good"] * 3)
 
 
+def test_words_of_a_script_without_spaces():
+    assert words(Text.split("电影很好看"), ["好看", "电"]) == [[3, 4], [0]]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_position_picks_one_occurrence_of_a_word(file, first):
+    mine = file(
+        {
+            "id": [1, 1],
+            "word": ["good", "not"],
+            "position": [first + 3, first + 2],
+            "weight": [1, 2],
+        }
+    )
+    assert mine.explain(item(texts(), "good, not good"), generator(0)) == (weights(0, 0, 2, 1),)
+
+
 @given(st.text("ab' ,.-é!\n#😀", min_size=1).filter(str.strip))
 def test_any_texts_own_parts_and_its_words_fit_it(plain):
     text = Text.split(plain)
@@ -157,6 +174,8 @@ def test_any_texts_own_parts_and_its_words_fit_it(plain):
         {"review": [TEXT], "weights": ["{'superb': -0.5}"], "class": ["First"]},
         {"id": [7, 7], "class": ["first", "second"], "word": ["It", "superb"], "weight": [1, 0.5]},
         {"id": [7, 8, 7], "word": ["superb", "x", "It"], "relevance": [0.5, 1, 0]},
+        {"id": ["7.0"], "weights": ['{"superb": 0.5, "Cafe\u0301": 0}']},
+        {"text": ["It isn’t superb, Café!"], "weights": ["{'superb': .5}"]},
         "My weights\n\nid;word;weight\n7;superb;0,5\n\n7;It;0\n",
     ],
     ids=str,
@@ -197,7 +216,7 @@ def test_a_file_of_weights_for_a_table(file, content):
 def test_rules_words_and_scores_come_from_one_row(file):
     mine = file(
         "id,rule,precision,explanation,score_Fluency\n"
-        "7,superb AND it,96%,It says so.,0.8\n8,[],100%,,\n9,,,,1\n"
+        "7,superb AND it,96%,It says so.,0.8\n8,[],1,,\n9,,,,1\n"
     )
     assert mine.explain(FOUND, generator(0)) == (
         Rule(positions=(0, 2), precision=0.96),
