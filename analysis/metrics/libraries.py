@@ -6,6 +6,8 @@ Neither library is imported: the objects are read by their attributes.
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -99,7 +101,7 @@ def from_shap(explanation: Any) -> Iterator[Attribution]:
         values, data, base = [values], [data], [base]
     shared = names is not None and len(names) > 0 and np.ndim(names[0]) == 0
     for i, parts in enumerate(data):
-        weights = np.asarray(values[i], dtype=float)
+        weights = np.array(values[i], dtype=float)
         # For a text, shap names each feature after its token.
         table = not all(isinstance(part, str) for part in parts) or (
             shared and [part.strip() for part in parts] != [str(name).strip() for name in names]
@@ -125,12 +127,19 @@ def _words(tokens: Sequence[str], weights: Any) -> tuple[list[str], Any]:
         return list(tokens), weights
     parts = list(PART.finditer(text))
     starts = [part.start() for part in parts]
-    sums: dict[int, Any] = {}
-    offset = 0
-    for token, weight in zip(tokens, weights, strict=True):
+    offsets = list(accumulate(map(len, tokens), initial=0))
+    rows: dict[int, int] = {}  # the first token of each part that any token begins in
+    for row, token in enumerate(tokens):
         if token.strip():
-            first = next((i for i, c in enumerate(token) if c.isalnum()), token.find(token.strip()))
-            part = bisect_right(starts, offset + first) - 1
-            sums[part] = sums.get(part, 0) + weight
-        offset += len(token)
-    return [parts[part][0] for part in sums], np.array(list(sums.values()))
+            rows.setdefault(bisect_right(starts, offsets[row] + _lead(token)) - 1, row)
+        else:
+            weights[row] = 0
+    return [parts[part][0] for part in rows], np.add.reduceat(
+        weights, np.array([*rows.values()], int)
+    )
+
+
+@lru_cache(maxsize=200_000)
+def _lead(token: str) -> int:
+    """Where a token's word starts, or else its first symbol."""
+    return next((i for i, c in enumerate(token) if c.isalnum()), token.find(token.strip()))

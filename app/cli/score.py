@@ -32,7 +32,7 @@ def command(
         stream.write(inert(scores).to_csv(index=False, float_format="%.6g").encode())
     means = scores.filter(regex="^score_").mean().items()
     click.echo(
-        f"{len(scores):,} explanations, {scores['has_keywords'].mean():.0%} with keywords. Means: "
+        f"Scored {len(scores):,}, {scores['has_keywords'].mean():.0%} with keywords. Means: "
         + ", ".join(f"{str(name).removeprefix('score_')} {mean:.3f}" for name, mean in means),
         err=True,
     )

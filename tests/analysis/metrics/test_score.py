@@ -202,7 +202,7 @@ def test_the_command_writes_inert_csv_and_spares_its_input(tmp_path):
     assert found["id"].tolist() == ["'=1+1", "y"]
     assert found["score_keyword"].tolist() == EXPECTED
     assert found["score_keyword"][0] == keyword_quality(*WIDE.iloc[0, 1:], LISTS["positive"])
-    assert "2 explanations, 50% with keywords" in result.stderr
+    assert "Scored 2, 50% with keywords" in result.stderr
     assert "would overwrite" in CliRunner().invoke(main, [*arguments, "--out", str(file)]).stderr
 
 
@@ -228,3 +228,14 @@ def test_keywords_are_drafted_from_training_rows_alone_then_covered(tmp_path):
     assert "may hold edits" in run("--suggest", "--out", str(draft)).stderr
     (tmp_path / "study.toml").write_text(settings + '[keywords]\npath = "keywords.csv"\n')
     assert "100% of 30 texts hold one" in run().stdout
+
+
+def test_shap_word_pieces_add_up_and_special_tokens_are_left_out():
+    import shap
+
+    tokens = np.array(["", "a ", "su", "perb", "! ", ""], dtype=object)
+    found = shap.Explanation(np.array([9.0, 1, 2, 3, 4, 9]), 0.5, tokens)
+    seen = []
+    score(found, LISTS, outputs="negative", classes=NAMES, metrics={"spy": seen.append})
+    assert (seen[0].words, seen[0].relevance) == (["a", "superb", "!"], [-1, -5, -4])
+    assert found.values[0] == 9
