@@ -43,7 +43,7 @@ class Explaining:
         listed = keywords.path or keywords.lists
         if example and not listed and settings.data == Data(example=example):
             keywords = keywords.replace(path=str(keyword_list(example)))
-        self.scorer = Scorer(keywords, settings.metrics, subject, folder, classes)
+        self.scorer = Scorer(keywords, settings.metrics, prepared.subject, folder)
         methods = {m.key: m for arm in self.arms.values() for m in (arm, *arm.members.values())}
         kit = tasks.Kit(prepared.subject, methods, self.scorer, self.seed)
         self.workers = Workers(kit, folder / CACHE, (prepared.fingerprint, self.seed))
