@@ -91,10 +91,10 @@ def truth(world: World, design: Design) -> Truth:
     side = _sides(design.cells)
     base = world.base + world.cell_gap * side
     effect = world.effect + world.effect_cell_gap * side
-    control = _accuracy(base + world.practice, post).mean()
-    heeded = _accuracy(base + world.practice + effect, explained).mean()
+    control = float(_accuracy(base + world.practice, post).mean())
+    heeded = float(_accuracy(base + world.practice + effect, explained).mean())
     treated = world.heeding * heeded + (1 - world.heeding) * control
-    return Truth(_accuracy(base, pre).mean(), control, treated)
+    return Truth(float(_accuracy(base, pre).mean()), control, treated)
 
 
 def simulate(

@@ -80,21 +80,19 @@ def percentile(value: float, errors: Floats) -> Interval:
 
 
 def rescaled(value: float, replicates: Floats, variance: float, df: float) -> Interval:
-    """Keep the replicates' shape, but give them this variance and the tails of a t distribution.
+    """Give the replicates this variance and the tails of a t distribution.
 
-    The interval leaves out zero exactly when p is below 0.05.
+    The interval is symmetric, which covers better than equal tails when gains are skewed. It
+    leaves out zero exactly when p is below 0.05.
     """
     if not (variance > TINY and replicates.var() > TINY):
         return Interval(value, note=NO_VARIATION)
-    z = np.sort(replicates - replicates.mean()) / replicates.std()
-    tail = int(np.ceil(ALPHA / 2 * (len(z) + 1))) - 1
-    if not z[tail - 1] < 0 < z[-tail]:
-        return Interval(value, note=NO_VARIATION)
+    z = np.sort(np.abs(replicates - replicates.mean())) / replicates.std()
+    tail = int(np.ceil(ALPHA * (len(z) + 1))) - 1
     error = np.sqrt(variance)
-    low, high = value + error * stdtrit(df, ndtr(z[[tail - 1, -tail]]))
-    zero = ndtri(stdtr(df, -value / error))
-    beyond = min(np.count_nonzero(z <= zero), np.count_nonzero(z >= zero))
-    return Interval(value, low, high, min(2 * (beyond + 1) / (len(z) + 1), 1))
+    half = -error * stdtrit(df, ndtr(-z[-tail]))
+    beyond = np.count_nonzero(z >= -ndtri(stdtr(df, -abs(value) / error)))
+    return Interval(value, value - half, value + half, (beyond + 1) / (len(z) + 1))
 
 
 def weights(rng: np.random.Generator, size: int, replicates: int) -> Codes:

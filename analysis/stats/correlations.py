@@ -144,7 +144,11 @@ def _estimate(arms: list[Points], sums: Floats, replicates: Floats) -> Row:
     blocks, spent = sum(own.blocks for own in arms), sum(own.spent for own in arms)
     # The jackknife over blocks, scaled up for what centring took out of the residuals.
     variance = (len(sums) - 1) * _fisher(total - sums).var() * blocks / (blocks - spent)
-    variance += _overlap_variance(arms) / (total[1] * total[2])
+    # Over few blocks it is often too small by luck, so the textbook variance is its floor.
+    r = total[0] / np.sqrt(total[1] * total[2])
+    to_fisher = 1 / (total[1] * total[2] * max(1 - r**2, TINY))
+    variance = max(variance, to_fisher * sum(map(_textbook_variance, arms)))
+    variance += to_fisher * _overlap_variance(arms)
     df = min(len(sums) - 1, blocks - spent - 1)
     _, low, high, p, note = rescaled(float(_fisher(total)), replicates, variance, df)
     free = sum(len(own.kept) for own in arms) - spent
@@ -153,7 +157,7 @@ def _estimate(arms: list[Points], sums: Floats, replicates: Floats) -> Row:
     # Cronbach's form: the split-half reliability, averaged over all splits.
     reliability = np.clip(1 - noise.mean() * free / total[2], 0, 1) if len(noise) else np.nan
     return {
-        "r": total[0] / np.sqrt(total[1] * total[2]),
+        "r": r,
         "low": np.tanh(low),
         "high": np.tanh(high),
         "p": p,
@@ -162,6 +166,13 @@ def _estimate(arms: list[Points], sums: Floats, replicates: Floats) -> Row:
         "detectable": np.tanh(stdtrit(df, [1 - ALPHA / 2, 0.8]).sum() / np.sqrt(free - 2)),
         "note": note,
     }
+
+
+def _textbook_variance(own: Points) -> float:
+    """The variance of Σxy if all blocks' residuals have the same spread."""
+    residual = own.y - own.x * (own.x @ own.y) / (own.x @ own.x)
+    squares = np.bincount(own.block, residual) ** 2 / np.bincount(own.block).clip(min=1)
+    return float(own.x @ own.x * squares.sum() / (own.blocks - own.spent - 1))
 
 
 def _overlap_variance(arms: list[Points]) -> float:

@@ -98,7 +98,7 @@ def outcomes(arms: list[Arm], *, adjust: bool) -> list[Outcomes]:
     own = [Series(a.at, a.post if a.pre is None else a.post - a.pre) for a in arms]
     paired = all(arm.pre is not None for arm in arms if len(arm.at))
     plain = own if paired else [Series(arm.at, arm.post) for arm in arms]
-    effect = _adjusted(arms) if adjust and paired and len(arms) > 1 else plain
+    effect = _adjusted(arms) if adjust and paired else plain
     return [Outcomes(*parts, paired) for parts in zip(arms, own, plain, effect, strict=True)]
 
 
@@ -116,7 +116,7 @@ def _adjusted(arms: list[Arm]) -> list[Series]:
     # Rounding error in a constant predictor must not get a slope.
     slopes = np.linalg.solve(products[:2, :2] + 1e-6 * np.eye(2), products[:2, 2])
     return [
-        Series(arm.at, post - slopes[0] * pre - slopes[1] * mean)
+        Series(arm.at, post - slopes[0] * pre - slopes[1] * mean, len(slopes))
         for arm, (pre, mean, post) in zip(arms, columns, strict=True)
     ]
 

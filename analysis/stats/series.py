@@ -79,6 +79,8 @@ class Crossings:
 class Series:
     at: Crossings
     values: Floats
+    # Slopes that were fitted to make the values. Each costs a degree of freedom.
+    slopes: int = 0
 
     @cached_property
     def mean(self) -> float:

@@ -54,15 +54,18 @@ class Points:
         return len(np.unique(self.block))
 
 
-def gain_units(arm: Arm) -> Units:
-    """Gains without headroom: up − s × (up + down), where s is the arm's share of ups in changes.
+def without_headroom(gain: Floats) -> Floats:
+    """up − s × (up + down), where s is the share of the arm's changes that were ups.
 
     An easy item has few changes, which raw gains would mistake for a poor explanation.
     """
-    gain = arm.post * np.nan if arm.pre is None else arm.post - arm.pre
     up, changed = gain.clip(min=0), np.abs(gain)
-    outcome = up - up.sum() / max(changed.sum(), TINY) * changed
-    return _units(arm, gain, outcome, by_participant=arm.test == "forward")
+    return np.asarray(up - up.sum() / max(changed.sum(), TINY) * changed)
+
+
+def gain_units(arm: Arm) -> Units:
+    gain = arm.post * np.nan if arm.pre is None else arm.post - arm.pre
+    return _units(arm, gain, without_headroom(gain), by_participant=arm.test == "forward")
 
 
 def rating_units(arm: Arm) -> Units:

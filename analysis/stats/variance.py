@@ -1,12 +1,12 @@
 """The variance of a contrast over new participants, new items and new learning examples.
 
-V = V_participants + max(V_items − V_residual, 0) + max(V_learning − V_participants, 0)
+V = V_participants + max((V_items − V_residual) + (V_learning − V_participants), 0)
 
 A sum of squared totals over items also holds the noise of single answers, and one over learning
 sets holds the participants' variance. Each is counted once.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,14 +29,21 @@ class Factor:
     df: float
 
 
-def combine(*sources: list[Factor]) -> tuple[Floats, Floats]:
+def combine(participants: list[Factor], *others: list[Factor]) -> tuple[Floats, Floats]:
     """The variance and Satterthwaite's degrees of freedom. Factors may hold arrays."""
-    variance = spread = np.zeros(())
-    for factors in sources:
-        excess = sum((np.asarray(factor.excess) for factor in factors), np.zeros(()))
-        variance = variance + np.maximum(excess, 0)
-        spread = spread + (excess > 0) * sum(np.square(f.total) / f.df for f in factors)
-    return variance, np.maximum(ratio(variance**2, spread), 1)
+    variance, spread = _summed(participants)
+    sums = [_summed(factors) for factors in others]
+    excess = sum(own for own, _ in sums)
+    variance = variance + np.maximum(excess, 0)
+    spread = spread + (excess > 0) * sum((own > 0) * more for own, more in sums)
+    # A difference of two noisy terms can get under 1 df, and an interval wider than the scale.
+    floor = min(FEWEST_SETS - 1, *(f.df for factors in (participants, *others) for f in factors))
+    return variance, np.maximum(ratio(variance**2, spread), floor)
+
+
+def _summed(factors: list[Factor]) -> tuple[Floats, Floats]:
+    excess = np.sum([factor.excess for factor in factors], axis=0)
+    return excess, np.sum([np.square(factor.total) / factor.df for factor in factors], axis=0)
 
 
 class Totals:
@@ -50,6 +57,7 @@ class Totals:
             at
         )
         self.participants = self.raw / np.sqrt(1 - self.concentration)
+        self.participant_df = max(1 / self.concentration - 1 - series.slopes, 1)
         # Cells are fixed strata: only differences within them are sampling error.
         self.cell = cell
         self.errors = centred(cell, series.values) / len(at)
@@ -60,18 +68,10 @@ class Totals:
         self.by_cell = np.bincount(slot, self.errors, shape[0] * cells).reshape(shape)
         self.cell_shares = np.bincount(slot, minlength=shape[0] * cells).reshape(shape) / self.sizes
 
-    @property
-    def participant_df(self) -> float:
-        return max(1 / self.concentration - 1, 1)
-
-    @property
-    def item_df(self) -> float:
-        seen = self.at.items.cell[self.item_shares > 0]
-        return max(len(seen) - len(set(seen.tolist())), 1)
-
     @cached_property
     def learning(self) -> "LearningTotals | None":
-        return None if learning_is_fixed(self.at) else LearningTotals(self)
+        learning = None if learning_is_fixed(self.at) else LearningTotals(self)
+        return learning if learning and learning.shared else None
 
 
 def learning_is_fixed(at: Crossings) -> bool:
@@ -98,7 +98,9 @@ class LearningTotals:
         own = at.participant_shares**2 @ np.square(deviations).sum(1)[at.studied]
         own /= 1 - totals.concentration
         shown = np.square(gram).sum() / (1 - overlap) - own
-        self.stretch = max((overlap - own) / shown, 1) if shown > overlap / 100 else 1.0
+        # While no two participants share an example, V_participants holds it all.
+        self.shared = shown > overlap / 100
+        self.stretch = max((overlap - own) / shown, 1) if self.shared else 1.0
         self.df = max(np.square(gram).sum() ** 2 / np.square(gram @ gram).sum(), 1)
 
 
@@ -107,6 +109,7 @@ def smaller_gram(matrix: Floats) -> Floats:
     return matrix @ matrix.T if len(matrix) < matrix.shape[1] else matrix.T @ matrix
 
 
+Terms = dict[Totals, float]
 # The covariance of two series' means through one factor: its total and its excess.
 Covariance = Callable[[Totals, Totals], tuple[float, float]]
 
@@ -165,37 +168,53 @@ class Variances:
         return self._totals[series]
 
     def factors(self, contrast: Contrast) -> tuple[list[Factor], list[Factor], list[Factor]]:
-        """Those of participants, of items and of learning examples."""
-        terms = [(self.totals(series), weight) for series, weight in contrast.items()]
-        people = [(t.at.people, t.participant_df, t, w) for t, w in terms]
-        items = [(t.at.items, t.item_df, t, w) for t, w in terms]
-        learning = [(t.at.learning, t.learning.df, t, w) for t, w in terms if t.learning]
+        """Those of participants, of items and of learning examples.
+
+        Each independent group of levels, such as one study's items, is a factor of its own.
+        """
+        terms = {self.totals(series): weight for series, weight in contrast.items()}
         return (
-            self._by_group(_through_participants, people),
-            self._by_group(_through_items, items),
-            self._by_group(_through_learning, learning),
+            [
+                self._factor(_through_participants, own, min(t.participant_df for t in own))
+                for own in _grouped(terms, lambda t: t.at.people)
+            ],
+            [
+                self._factor(_through_items, own, _item_df(own))
+                for own in _grouped(terms, lambda t: t.at.items)
+            ],
+            [
+                self._factor(_through_learning, own, min(t.learning.df for t in own if t.learning))
+                for own in _grouped(terms, lambda t: t.learning and t.at.learning)
+            ],
         )
 
-    def _by_group(
-        self, covariance: Covariance, terms: Sequence[tuple[Hashable, float, Totals, float]]
-    ) -> list[Factor]:
-        """One factor for each independent group of levels, such as one study's items."""
-        factors = []
-        for group in dict.fromkeys(term[0] for term in terms):
-            own = [term[1:] for term in terms if term[0] is group]
-            total, excess = np.sum(
-                [
-                    np.multiply(u * w, self._pair(covariance, a, b))
-                    for _, a, u in own
-                    for _, b, w in own
-                ],
-                axis=0,
-            )
-            factors.append(Factor(total, excess, min(df for df, _, _ in own)))
-        return factors
+    def _factor(self, covariance: Covariance, terms: Terms, df: float) -> Factor:
+        pairs = [
+            np.multiply(u * w, self._pair(covariance, a, b))
+            for a, u in terms.items()
+            for b, w in terms.items()
+        ]
+        total, excess = np.sum(pairs, axis=0)
+        return Factor(total, excess, df)
 
     def _pair(self, covariance: Covariance, a: Totals, b: Totals) -> tuple[float, float]:
         key = covariance, frozenset((a, b))
         if key not in self._pairs:
             self._pairs[key] = covariance(a, b)
         return self._pairs[key]
+
+
+def _grouped(terms: Terms, group: Callable[[Totals], Hashable]) -> list[Terms]:
+    keys = dict.fromkeys(filter(None, map(group, terms)))
+    return [{t: weight for t, weight in terms.items() if group(t) is key} for key in keys]
+
+
+def _item_df(terms: Terms) -> float:
+    """Items less cells, and fewer when a few items stand out, as they do near the ceiling."""
+    seen = np.any([t.item_shares for t in terms], axis=0)
+    totals = np.sum([weight * t.items for t, weight in terms.items()], axis=0)[seen]
+    cell = next(iter(terms)).at.items.cell[seen]
+    df = max(len(cell) - np.count_nonzero(np.bincount(cell)), 1)
+    kurtosis = len(totals) * np.sum(totals**4) / max(np.sum(totals**2) ** 2, TINY) - 3
+    # Var(s²) = σ⁴ (2 / df + kurtosis / n)
+    return float(2 / (2 / df + max(kurtosis, 0) / len(totals)))
