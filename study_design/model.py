@@ -65,9 +65,12 @@ def interface(source: Any) -> Interface:
         names = [name for _, name in sorted(model.model.config.id2label.items())]
 
         def predict(texts: Batch) -> list[list[float]]:
-            answers = model(list(texts), top_k=None, truncation=True, batch_size=32)
+            # Each text once, and in order of length, so that batches need little padding.
+            distinct = sorted(set(map(str, texts)), key=lambda text: (len(text), text))
+            answers = model(distinct, top_k=None, truncation=True, batch_size=32)
             scores = ({one["label"]: one["score"] for one in answer} for answer in answers)
-            return [[score[name] for name in names] for score in scores]
+            found = dict(zip(distinct, scores, strict=True))
+            return [[found[str(text)][name] for name in names] for text in texts]
 
         return Interface(predict, names)
     if not callable(model):
