@@ -196,6 +196,6 @@ def _minutes(request: Request, test: str, pilot: pd.DataFrame | None) -> float:
         seconds = _of_test(pilot, test)["seconds"].dropna()
         if len(seconds):
             # The slowest answers are breaks.
-            answer = seconds.clip(upper=seconds.quantile(0.99)).mean()
+            answer = seconds.clip(upper=float(seconds.quantile(0.99))).mean()
     examples = request.learning * EXAMPLE_SECONDS if test == "forward" else 0
     return (OVERHEAD_SECONDS + examples + 2 * request.items * answer) / 60

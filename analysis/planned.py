@@ -1,7 +1,6 @@
 """What a plan is asked for, and its answer as text, as HTML and as a power curve."""
 
 from dataclasses import dataclass
-from html import escape
 from textwrap import fill
 from typing import Literal
 
@@ -13,6 +12,7 @@ from secondguess.study_design.records import Record
 
 # The largest arm that a plan considers.
 MOST = 2000
+OTHERS = "Participants an arm, by the size of the pool"
 
 
 class Request(Record):
@@ -48,26 +48,33 @@ class Plan:
     piloted: bool
 
     def __repr__(self) -> str:
-        facts = "\n".join(f"{name:<14}{value}" for name, value in self._facts())
+        def lines(rows: list[tuple[str, str]]) -> str:
+            width = max(len(name) for name, _ in rows) + 2
+            return "\n".join(f"{name:<{width}}{value}" for name, value in rows)
+
         rows = self.curve.iloc[:: max(len(self.curve) // 10, 1)]
         bars = "\n".join(
             f"{n:>6,}  {power:>4.0%}  {'#' * round(40 * power)}".rstrip()
             for n, power in rows.itertuples(index=False)
         )
-        notes = [fill(note, 88) for note in self._notes()]
-        curve = f"Power, by participants an arm\n{bars}"
-        return "\n\n".join([fill(self._answer(), 88), facts, curve, *notes])
+        parts = [fill(self._answer(), 88), lines(self._facts())]
+        parts += [f"Power, by participants an arm\n{bars}", f"{OTHERS}\n{lines(self._others())}"]
+        return "\n\n".join([*parts, *(fill(note, 88) for note in self._notes())])
 
     def html(self) -> str:
         """A fragment with no styles or scripts."""
-        facts = "".join(
-            f'<tr><th scope="row">{name}</th><td>{escape(value)}</td></tr>'
-            for name, value in self._facts()
-        )
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes())
+
+        def table(rows: list[tuple[str, str]]) -> str:
+            cells = (
+                f'<tr><th scope="row">{name}</th><td>{value}</td></tr>' for name, value in rows
+            )
+            return f'<table class="figures"><tbody>{"".join(cells)}</tbody></table>'
+
+        # Every word here is ours, and every value a validated number or test name.
         return (
-            f"<p><strong>{escape(self._answer())}</strong></p>"
-            f'<table class="figures"><tbody>{facts}</tbody></table>{self.svg()}{notes}'
+            f"<p><strong>{self._answer()}</strong></p>{table(self._facts())}<p>{self.svg()}</p>"
+            f"<p>{OTHERS}</p>{table(self._others())}"
+            + "".join(f"<p>{note}</p>" for note in self._notes())
         )
 
     _repr_html_ = html
@@ -118,7 +125,7 @@ class Plan:
             remedy += " and of learning examples"
         return (
             f"This design cannot reach {asked.power:.0%} power to find {aim}: even {MOST:,} "
-            f"participants an arm give {self.power:.0%}. {remedy}, or look for a larger one."
+            f"participants an arm give {self.power:.0%}. {remedy}, or plan for a stronger result."
         )
 
     def _facts(self) -> list[tuple[str, str]]:
@@ -139,14 +146,14 @@ class Plan:
             ]
         return facts
 
+    def _others(self) -> list[tuple[str, str]]:
+        needs = {f"{pool:,} items": n for pool, n in self.pools.items()}
+        if "forward" in self.request.tests:
+            needs[f"{2 * self.request.learning_pool:,} examples"] = self.with_more_examples
+        return [(name, f"{n:,}" if n else "out of reach") for name, n in needs.items()]
+
     def _notes(self) -> list[str]:
-        asked = self.request
-        pools = "; ".join(
-            f"{pool:,} items, {f'{n:,}' if n else 'out of reach'}" for pool, n in self.pools.items()
-        )
-        notes = [f"Participants an arm, by the size of the pool: {pools}."]
-        if "forward" in asked.tests and self.with_more_examples:
-            notes[0] += f" With twice the pool of learning examples: {self.with_more_examples:,}."
+        asked, notes = self.request, []
         results = asked.metrics if asked.correlation else (asked.arms - 1) * len(asked.tests)
         if results > 1:
             notes.append(

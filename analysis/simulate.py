@@ -123,7 +123,7 @@ def simulate(
         "studied": [" ".join(f"e{i}" for i in examples) for examples in study.sets.tolist()],
     }
     coded = {
-        name: pd.Categorical.from_codes(columns[name], pd.Index(names, object), validate=False)
+        name: pd.Categorical.from_codes(columns[name], pd.Index(names), validate=False)
         for name, names in labels.items()
         if name in columns
     }
@@ -226,7 +226,7 @@ def _deal(rng: np.random.Generator, pool: int, size: int, hands: int, cells: int
 
 
 def _sides(cells: int) -> Floats:
-    return np.resize([1.0, -1.0], cells) * (cells > 1)
+    return np.resize([1.0, -1.0], cells) if cells > 1 else np.zeros(1)
 
 
 def _accuracy(mean: Floats, variance: float) -> Floats:

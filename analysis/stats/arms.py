@@ -81,7 +81,7 @@ class _Reader:
         self.studied = Labels.of(responses, "studied")
         self.is_post = np.asarray(responses["phase"].array == "post")
         self.correct = responses["correct"].to_numpy()
-        self.columns = {name: responses[name].to_numpy(float, na_value=np.nan) for name in columns}
+        self.columns = {name: responses[name].array for name in columns}
 
     def tests(self, study: Codes) -> Iterator[list[Arm]]:
         arms = [
@@ -137,12 +137,18 @@ class _Reader:
         kept = np.flatnonzero(has_pre & has_post if paired else has_post)
         answers = int(counts[1::2][kept].sum() + paired * counts[::2][kept].sum())
         studied = _highest(person, spelt[self.studied.codes[rows]], people.size)
+        study, test, arm = (of.names[of.codes[rows[0]]] for of in (self.study, self.test, self.arm))
         return Arm(
-            *(labels.names[labels.codes[rows[0]]] for labels in (self.study, self.test, self.arm)),
+            study,
+            test,
+            arm,
             at=Crossings(people, items, *np.divmod(keys[kept], items.size), learning, studied),
             pre=percent[::2][kept] if paired else None,
             post=percent[1::2][kept],
-            columns={name: means(crossing, v[rows])[kept] for name, v in self.columns.items()},
+            columns={
+                name: means(crossing, values[rows].to_numpy(float, na_value=np.nan))[kept]
+                for name, values in self.columns.items()
+            },
             participants=self.participant.names[who],
             answers=answers,
             unused=len(rows) - answers,
@@ -175,7 +181,7 @@ def _distinct(codes: NDArray[np.integer]) -> Codes:
 def _positions(codes: NDArray[np.integer], distinct: Codes) -> Codes:
     position = np.zeros(distinct[-1] + 1, np.intp)
     position[distinct] = np.arange(len(distinct))
-    return position[codes]
+    return np.take(position, codes)
 
 
 def _unique(keys: Codes, limit: int) -> tuple[Codes, Codes]:

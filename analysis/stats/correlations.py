@@ -43,7 +43,7 @@ def gain_correlations(responses: pd.DataFrame, how: Resampling) -> Correlations:
 
 def rating_correlations(ratings: pd.DataFrame, how: Resampling) -> Correlations:
     """Over the items whose explanations were rated."""
-    rated = ratings[ratings["rating"].notna()] if "rating" in ratings else ratings[:0]
+    rated = ratings.dropna(subset="rating") if "rating" in ratings else ratings[:0]
     return _correlations(rated.assign(phase="post", correct=0), ["rating"], rating_units, how)
 
 
@@ -91,7 +91,7 @@ def _problem(arms: list[Points]) -> str:
     own = arms[0]
     if not len(own.kept):
         return "Not estimable: there are no Pre answers, and so no gains."
-    if np.ptp(own.score) == 0:
+    if np.ptp(own.score.astype(np.float32)) == 0:
         return "Not estimable: the score does not vary."
     if own.blocks - own.spent < FEWEST_FREE:
         return "Not estimable: too few items, participants or learning sets have a score."

@@ -103,13 +103,16 @@ def spread_of(responses: pd.DataFrame, prior: Spread | None, *, gains: bool) -> 
     plain = Spread(*values.mean(axis=0).clip(min=0))
     if plain.answer < TINY:
         return None
-    if prior is None:
-        return plain
-    expected = np.array([prior.item, prior.learning])
-    # Comparisons with one control share its noise, so their precisions are averaged, not summed.
-    weights = (expected / errors) ** 2 / len(measured)
-    item, learning = (expected + (weights * values[:, -2:]).sum(0)) / (1 + weights.sum(0))
-    return replace(plain, item=max(item, 0), learning=max(learning, 0))
+    item, learning = plain.item, plain.learning
+    if prior is not None:
+        expected = np.array([prior.item, prior.learning])
+        # Comparisons with one control share its noise, so their precisions are averaged.
+        weights = (expected / errors) ** 2 / len(measured)
+        both = (expected + (weights * values[:, -2:]).sum(0)) / (1 + weights.sum(0))
+        item, learning = both.clip(min=0)
+    # What participants seemed to vary by included their learning sets.
+    participant = max(plain.participant - learning, 0)
+    return replace(plain, participant=participant, item=item, learning=learning)
 
 
 def _comparisons(arms: list[Outcomes], gains: bool) -> list[Contrast]:
@@ -131,14 +134,21 @@ def _measure(contrast: Contrast, arms: int) -> tuple[Spread, Floats]:
     at = series[0].at
     if len(series) == arms:
         _, [items], learning = Variances().factors(contrast)
-        share = at.item_shares @ at.item_shares
+        share = float(at.item_shares @ at.item_shares)
         leak = difficulty * (1 / len(at) - share / at.participant_count)
-        found[0] = (items.excess + leak * (arms > 1)) / (share - (arms == 1) * leak / difficulty)
-        errors[0] = items.total * np.sqrt(2 / items.df) / share
+        # The participants' factor has taken `leak` out of the items' excess.
+        found[0] = (items.excess + leak) / share
+        errors[0] = _error(items) / share
         for sets in learning:
             share = max(1 / (sets.df + 1) - 1 / at.participant_count, TINY)
-            found[1], errors[1] = sets.excess / share, sets.total * np.sqrt(2 / sets.df) / share
-    return Spread(answer, participant - found[1].clip(0, participant), difficulty, *found), errors
+            found[1], errors[1] = sets.excess / share, _error(sets) / share
+    return Spread(answer, participant, difficulty, *found), errors
+
+
+def _error(factor: Factor) -> float:
+    """The standard error of a sum of squares, which a lucky small one must not understate."""
+    size = np.max([factor.total, factor.total - factor.excess, TINY])
+    return float(size * np.sqrt(2 / factor.df))
 
 
 def _two_way(series: Series) -> tuple[float, float, float]:
@@ -148,6 +158,6 @@ def _two_way(series: Series) -> tuple[float, float, float]:
     in_cell = centred(at.items.cell[at.item], series.values)
     in_item = centred(at.item, in_cell)
     residual = centred(at.participant, in_item)
-    answer = residual @ residual / max(size - n - m + 1, 1)
-    participant = max(in_item @ in_item / max(size - m, 1) - answer, 0)
-    return answer, participant, max(in_cell.var() - answer - participant, TINY)
+    answer = float(residual @ residual) / max(size - n - m + 1, 1)
+    participant = max(float(in_item @ in_item) / max(size - m, 1) - answer, 0)
+    return answer, participant, max(float(in_cell.var()) - answer - participant, TINY)

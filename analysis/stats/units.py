@@ -96,9 +96,8 @@ def _units(arm: Arm, measured: Floats, outcome: Floats, *, by_participant: bool)
         names,
         block,
         covariates,
-        # Averaging can part equal scores in their last digit, which must not become a rank.
         {
-            name.removeprefix(SCORE): means(codes, values, size).astype(np.float32).astype(float)
+            name.removeprefix(SCORE): means(codes, values, size)
             for name, values in arm.columns.items()
             if name.startswith(SCORE)
         },
@@ -112,7 +111,8 @@ def _units(arm: Arm, measured: Floats, outcome: Floats, *, by_participant: bool)
 def points(units: Units, metric: str) -> Points:
     kept = np.flatnonzero(np.isfinite(units.scores[metric] + units.outcome))
     score, covariates = units.scores[metric][kept], units.covariates[kept]
-    _, position, ties = np.unique(score, return_inverse=True, return_counts=True)
+    # Averaging can part equal scores in their last digits, which must not become a rank.
+    _, position, ties = np.unique(score.astype(np.float32), return_inverse=True, return_counts=True)
     rank = (np.cumsum(ties) - ties / 2)[position] / max(len(kept), 1)
     both = np.column_stack([rank, units.outcome[kept]])
     slopes, _, spent, _ = np.linalg.lstsq(covariates, both, rcond=1e-9)

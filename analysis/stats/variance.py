@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from secondguess.analysis.stats.series import Contrast, Crossings, Series
 from secondguess.analysis.stats.tables import TINY, Floats, centred, ratio
@@ -24,8 +23,8 @@ FEWEST_SETS = 4
 class Factor:
     """A sum of squared totals, and the part of it that no other factor has counted."""
 
-    total: ArrayLike
-    excess: ArrayLike
+    total: float | Floats
+    excess: float | Floats
     df: float
 
 
@@ -42,7 +41,7 @@ def combine(participants: list[Factor], *others: list[Factor]) -> tuple[Floats, 
 
 
 def _summed(factors: list[Factor]) -> tuple[Floats, Floats]:
-    excess = np.sum([factor.excess for factor in factors], axis=0)
+    excess = np.array([factor.excess for factor in factors]).sum(axis=0)
     return excess, np.sum([np.square(factor.total) / factor.df for factor in factors], axis=0)
 
 
@@ -52,7 +51,7 @@ class Totals:
     def __init__(self, series: Series) -> None:
         self.at = at = series.at
         cell, cells = at.items.cell[at.item], at.items.cells
-        self.concentration = at.participant_shares @ at.participant_shares
+        self.concentration = float(at.participant_shares @ at.participant_shares)
         self.raw = np.bincount(at.participant, series.values - series.mean, at.people.size) / len(
             at
         )
@@ -77,7 +76,7 @@ class Totals:
 def learning_is_fixed(at: Crossings) -> bool:
     if at.learning is None or at.studied is None:
         return True
-    return np.count_nonzero(np.bincount(at.studied, at.participant_shares)) < FEWEST_SETS
+    return len(np.flatnonzero(np.bincount(at.studied, at.participant_shares))) < FEWEST_SETS
 
 
 class LearningTotals:
@@ -133,7 +132,7 @@ def _through_items(a: Totals, b: Totals) -> tuple[float, float]:
         people = np.einsum("pc,pc->c", a.by_cell, b.by_cell)
         same_person = np.einsum("pc,pc->c", a.cell_shares, b.cell_shares)
         ours, theirs = _shared_crossings(a.at, b.at)
-        answers = np.bincount(a.cell[ours], a.errors[ours] * b.errors[theirs], cells)
+        answers = np.bincount(a.cell[ours], a.errors[ours] * b.errors[theirs], cells).astype(float)
         same_answer = np.bincount(a.cell[ours], minlength=cells) / (a.sizes * b.sizes)
     apart = 1 - same_person - same_item + same_answer
     excess = ratio(people + items - answers, apart) - ratio(people, 1 - same_person)
@@ -214,7 +213,7 @@ def _item_df(terms: Terms) -> float:
     seen = np.any([t.item_shares for t in terms], axis=0)
     totals = np.sum([weight * t.items for t, weight in terms.items()], axis=0)[seen]
     cell = next(iter(terms)).at.items.cell[seen]
-    df = max(len(cell) - np.count_nonzero(np.bincount(cell)), 1)
+    df = max(len(cell) - len(set(cell.tolist())), 1)
     kurtosis = len(totals) * np.sum(totals**4) / max(np.sum(totals**2) ** 2, TINY) - 3
     # Var(s²) = σ⁴ (2 / df + kurtosis / n)
     return float(2 / (2 / df + max(kurtosis, 0) / len(totals)))
