@@ -57,7 +57,7 @@ def ours(server: Server, link: str) -> float:
     """The lesson and the notice between the phases are charged to the answers too."""
     bot = Bot(Http(), server.url + link).until("predict")
     start = cpu(server)
-    assert bot.finish().page.code
+    assert bot.finish(rating="4").page.code
     return cpu(server) - start
 
 

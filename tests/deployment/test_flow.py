@@ -84,9 +84,10 @@ def test_links_and_assets_lead_somewhere(site, admin):
     pages = [Bot(site.client(), link).until("predict").page]
     pages += [admin.get(home + tab) for tab in ("", "/recruit", "/people")]
     targets = {
-        urljoin(page.url, tag.get("href") or tag["src"])
+        urljoin(page.url, tag[name])
         for page in pages
-        for tag in page.soup.select("[href], [src]")
+        for name in ("href", "src")
+        for tag in page.soup.find_all(attrs={name: True})
     }
     assert f"{site.url}/static/style.css" in {target.partition("?")[0] for target in targets}
     assert all(target.startswith(f"{site.url}/") for target in targets)
