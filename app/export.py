@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 import pandas as pd
+from pyarrow import Table, csv
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -126,7 +127,9 @@ def stored_table(
         rows = [(t, *entry) for t, columns in CODEBOOK.items() for entry in columns.items()]
         return pd.DataFrame(rows, columns=["table", "column", "meaning"])
     versions = _versions(database, name, simulated, digest) if database else ()
-    frames = [frame for tables in versions if len(frame := getattr(tables, table)())]
+    frames: list[pd.DataFrame] = [
+        frame for tables in versions if len(frame := getattr(tables, table)())
+    ]
     if not frames:
         return pd.DataFrame(columns=[c for c in CODEBOOK[table] if not c.endswith("NAME")])
     return pd.concat(frames, ignore_index=True)
@@ -139,15 +142,13 @@ def _iso(times: pd.Series) -> pd.Series:
 
 def write_csv(frame: pd.DataFrame, file: IO[bytes]) -> None:
     """UTF-8, ISO times and empty cells for missing values, with formulas made into text."""
-    for start in range(0, max(len(frame), 1), BATCH):
+    options = csv.WriteOptions(include_header=False)
+    pd.DataFrame(columns=frame.columns).to_csv(file, index=False, lineterminator="\n")
+    for start in range(0, len(frame), BATCH):
         batch = inert(frame.iloc[start : start + BATCH])
         for name in batch.select_dtypes("datetimetz"):
             batch[name] = _iso(batch[name])
-        # With CRLF, a lone carriage return in a cell is quoted too.
-        text = batch.to_csv(
-            index=False, header=start == 0, float_format="%.15g", lineterminator="\r\n"
-        )
-        file.write(text.encode())
+        csv.write_csv(Table.from_pandas(batch, preserve_index=False), file, options)
 
 
 def _save(frame: pd.DataFrame, out: Path) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from flask import Blueprint, Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import exc, select
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, InternalServerError
 
 from secondguess.app import database, studies
 from secondguess.app.models import Study
@@ -60,6 +60,15 @@ def refuse(error: HTTPException) -> ResponseReturnValue:
     own = error.description != type(error).description
     message = error.description if own else MESSAGES.get(status, error.description)
     return render_template("message.html", heading=error.name, message=message), status
+
+
+@blueprint.app_errorhandler(Exception)
+def apologise(error: Exception) -> ResponseReturnValue:
+    """Flask's own handling would log the address, which is a participant's secret."""
+    if current_app.testing:
+        raise error
+    current_app.logger.error("Exception in %s", request.endpoint, exc_info=error)
+    return refuse(InternalServerError())
 
 
 @blueprint.app_errorhandler(exc.DBAPIError)

@@ -29,7 +29,7 @@ class Tables:
         self.materials, self.simulated = materials, simulated
         self._ours = (Arm.digest == digest, Participant.simulated == simulated)
 
-    def _read(self, query: Select[Any]) -> pd.DataFrame:
+    def _read(self, query: "Select[*tuple[Any, ...]]") -> pd.DataFrame:
         """In batches, as a million rows of Python objects would take gigabytes."""
         query = query.where(*self._ours)
         result = self.session.connection().execute(query.execution_options(yield_per=BATCH))

@@ -24,6 +24,15 @@ def marked(positions: Iterable[int], mark: str) -> dict[int, str]:
     return dict.fromkeys(positions, mark)
 
 
+def swaps(original: Text, edited: Text) -> list[tuple[str, str]]:
+    """Each word that was replaced, with its replacement; one pair if they do not line up."""
+    old = [original.parts[i] for i in original.changed(edited)]
+    new = [edited.parts[i] for i in edited.changed(original)]
+    if len(original.parts) == len(edited.parts):
+        return list(zip(old, new, strict=True))
+    return [(" ".join(old) or "…", " ".join(new) or "…")]
+
+
 def percent(share: float) -> str:
     """Never rounded up to a certainty."""
     return f"{min(round(100 * share), 99 if share < 1 else 100)}%"

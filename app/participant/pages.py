@@ -1,6 +1,8 @@
 """A participant's own link. It always shows their current step, and needs no cookie."""
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+import gzip
+
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from secondguess.app import database
@@ -10,6 +12,16 @@ from secondguess.app.participant.course import Course, IncompleteError, course_o
 from secondguess.app.participant.progress import Person
 
 blueprint = Blueprint("participant", __name__)
+# Only long texts make a page this heavy. Smaller ones are not worth the server's time.
+COMPRESS_FROM = 16_000
+
+
+@blueprint.after_request
+def compress(response: Response) -> Response:
+    if len(response.data) > COMPRESS_FROM and request.accept_encodings["gzip"]:
+        response.data = gzip.compress(response.data, compresslevel=4)
+        response.content_encoding = "gzip"
+    return response
 
 
 def _open(token: str) -> tuple[Person, Course]:

@@ -1,28 +1,43 @@
 """Storing an answer and moving on, in one transaction. This is the server's hot path."""
 
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from secondguess.app import places
 from secondguess.app.database import Database
 from secondguess.app.models import Answer, Arm, Participant, ago, now
 from secondguess.app.participant.course import Course
+from secondguess.study_design.materials import Test
 
 QUIZ_TRIES = 2
-Person = Row[Any]
+
+
+class Person(NamedTuple):
+    """A participant's arm, then what their pages need of their own row."""
+
+    digest: str
+    test: Test
+    arm: str
+    id: str
+    token: str
+    place: int | None
+    sequence: int
+    simulated: bool
+    status: str
+    position: int
+    turn: int
+    tries: int
+    seen_at: datetime
+
 
 # Built once, and on tables rather than classes, to spare each request the ORM's work.
 _PEOPLE, _ARMS, _ANSWERS = (Arm.metadata.tables[t] for t in ("participants", "arms", "answers"))
 _FIND = (
-    select(
-        *_PEOPLE.c["id", "token", "place", "sequence", "simulated", "status"],
-        *_PEOPLE.c["position", "turn", "tries", "seen_at"],
-        *_ARMS.c["digest", "test"],
-        _ARMS.c.name.label("arm"),
-    )
-    .join(_ARMS)
+    select(_ARMS.c.digest, _ARMS.c.test, _ARMS.c.name, *_PEOPLE.c[Person._fields[3:]])
+    .join_from(_PEOPLE, _ARMS)
     .where(_PEOPLE.c.token == bindparam("token"))
 )
 # Of two copies of a form, only the first finds its turn.
@@ -36,7 +51,8 @@ _STORE = insert(_ANSWERS)
 
 def find(database: Database, token: str) -> Person | None:
     with database.engine.connect() as connection:
-        return connection.execute(_FIND, {"token": token}).first()
+        row = connection.execute(_FIND, {"token": token}).first()
+    return Person(*row) if row else None
 
 
 def _next(person: Person, course: Course, answer: dict[str, Any]) -> dict[str, Any]:

@@ -79,7 +79,8 @@ class Participants(Section):
         le=100_000,
         description="After this long without an answer, a participant's place is offered again.",
     )
-    # The defaults are copied in, so that materials hold every word that was shown.
+    # The defaults are copied in, so that materials hold every word that was shown. Stored materials
+    # are checked against wording.toml, so it must never lose a key or a blank, or resize a list.
     wording: Wording = Field(
         default={},
         validate_default=True,

@@ -119,7 +119,11 @@ class Bot(Visitor):
         for name in ("answer", "rating", "choice"):
             if options := page.options(name):
                 right = RIGHT | {page.find(r"choose <strong>(.*?)<")}
-                data[name] = options[next((o for o in options if o in right), next(iter(options)))]
+                # A lesson in other wording is passed by trying each option in turn.
+                guess = int(data["turn"]) % len(options) if page.kind == "lesson" else 0
+                data[name] = next(
+                    (options[o] for o in options if o in right), [*options.values()][guess]
+                )
         return data | {name: value for name, value in fields.items() if name in data}
 
     def step(self, **fields):

@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 from secondguess.app import accounts, database, jobs
 from secondguess.app.export import TABLES, export
 from secondguess.app.models import Account, Action, Attempt, Base, ago
+from secondguess.app.participant import progress
 from secondguess.study_design.errors import StudyError
 from tests.app.bot import PASSWORD, Bot, Staff, Visitor, launch
 
@@ -107,6 +108,17 @@ def test_no_export_holds_a_recruiters_id_and_nothing_holds_an_address(make, data
     assert bot.page.url.rpartition("/")[2] not in exported
     assert [name for name, rows in everything(app).items() if WORKER in str(rows)] == ["identities"]
     assert "192.0.2.7" not in str(everything(app))
+
+
+def test_a_fault_is_logged_without_the_participants_link(make, monkeypatch, caplog):
+    app = make()
+    bot = Bot(app.test_client(), launch(app)).until("predict")
+    app.testing = False
+    monkeypatch.setattr(progress, "record", lambda *arguments: 1 / 0)
+    assert bot.step().status == 500
+    assert "Please reload" in bot.page.words
+    assert "ZeroDivisionError" in caplog.text
+    assert bot.page.url.rpartition("/")[2] not in caplog.text
 
 
 def test_signing_in_is_throttled_by_name_for_a_while(make, database_url):

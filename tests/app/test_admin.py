@@ -32,7 +32,7 @@ def test_a_study_is_run_from_the_browser_and_logged(make, database_url):
     page = upload(admin, samples.materials(name="uploaded", tests=("forward",)))
     home, link = page.url, link_on(page)
     control, lime = (
-        arm["value"] for arm in page.soup.select(".arms form[action$=state] [name=arm]")
+        arm["value"] for arm in page.soup.select(".lines form[action$=state] [name=arm]")
     )
     assert "not open" in Bot(app.test_client(), link).page.words
     admin.send(f"{home}/target", arm=lime, target=2)
@@ -48,9 +48,9 @@ def test_a_study_is_run_from_the_browser_and_logged(make, database_url):
     assert (
         export(app.config["FOLDER"], "participants", study="uploaded").arm.tolist() == ["lime"] * 2
     )
-    logged = [row[1:] for row in rows(admin.get("/admin/log"), "") if row[2] == "uploaded"]
-    verbs = ["Paused", "Launched", "Closed", "Launched", "Set", "Added"]
-    assert [(who, what.split()[0]) for who, _, what in logged] == [("admin", v) for v in verbs]
+    lines = [line.text for line in admin.get("/admin/log").soup.select(".lines li")]
+    logged = [line.split()[0] for line in lines if line.endswith("by admin, in uploaded")]
+    assert logged == ["Paused", "Launched", "Closed", "Launched", "Set", "Added"]
 
 
 @pytest.mark.parametrize("target", ["0", "-3", "1.5", "many", "", "9" * 30])
@@ -163,7 +163,7 @@ def test_flags_are_raised_and_exclude_nobody(make, database_url):
     assert people["flags"].fillna("").tolist() == ["", "speeding", "one answer", "failed check"]
     assert set(people.status) == {"finished"}
     flagged = rows(admin.get(f"{admin.home}/people?flagged=on"), "")
-    assert [row[4] for row in flagged] == ["failed check", "one answer", "speeding"]
+    assert [row[2] for row in flagged] == ["failed check", "one answer", "speeding"]
 
 
 def test_erasing_leaves_nothing_of_one_person_and_all_of_another(make, database_url):

@@ -155,7 +155,7 @@ def test_an_admin_launches_arms_and_watches_them_fill(make, visit):
     link = "/join/" + page.input_value("#link").rpartition("/")[2]
     person = Bot(app.test_client(), link).finish().page.code
     page.clock.fast_forward(6000)
-    expect(page.locator(".arms")).to_contain_text("1 of 48 finished", timeout=120_000)
+    expect(page.locator(".lines")).to_contain_text("1 of 48 finished", timeout=120_000)
     tabs = [home + tab for tab in ("", "/recruit", "/people", "/results")]
     others = ["", "plan", "log", f"people/{person}", "arms/1/preview?at=4"]
     for path in tabs + [f"/admin/{other}" for other in others]:

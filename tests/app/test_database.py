@@ -4,6 +4,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import event, exc, func, select, text
 
+from secondguess import migrations
 from secondguess.app import database
 from secondguess.app.database import Database
 from secondguess.app.models import Answer, Base
@@ -17,7 +18,7 @@ def test_the_migrations_match_the_models(make, database_url):
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, Base.metadata) == []
         assert context.get_current_revision() == database.REVISION
-    assert ScriptDirectory("secondguess:migrations").get_current_head() == database.REVISION
+    assert ScriptDirectory(migrations.__path__[0]).get_current_head() == database.REVISION
 
 
 def test_workers_that_start_together_share_one_key(make, database_url):

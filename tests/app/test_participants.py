@@ -1,5 +1,6 @@
 """A participant's way from consent to the last page."""
 
+import gzip
 import re
 
 import pytest
@@ -259,6 +260,16 @@ def test_a_failed_write_hands_the_form_back(make, database_url):
     event.remove(database.of(app).engine, "before_cursor_execute", fail)
     assert "Question 2 of 8" in bot.step().words
     assert table(app).answer.tolist() == ["good"]
+
+
+def test_a_long_text_still_makes_a_light_page(make, monkeypatch):
+    words = " ".join(f"word{n}" for n in range(1000))
+    monkeypatch.setattr(samples, "DECIDERS", (f"dull {words}", f"superb {words}"))
+    app = make(tests=("counterfactual",), arms=("composite",))
+    bot = Bot(app.test_client(), launch(app)).until("lesson").until("predict")
+    sent = bot.client.get(bot.page.url, headers={"Accept-Encoding": "gzip"}).data
+    assert len(sent) < 25_000 < len(bot.page.text)
+    assert gzip.decompress(sent).decode() == bot.page.text
 
 
 def test_own_markdown_is_shown_and_stays_text(make):

@@ -110,3 +110,12 @@ def test_a_tables_parts_are_named(draw):
 
 def test_prose_stays_text(draw):
     assert draw(Prose(text="<b>{{ 1 }}</b> *x*")).p.text == "<b>{{ 1 }}</b> *x*"
+
+
+def test_an_edit_is_spelled_out_also_when_it_changes_the_length():
+    original = Text.split("a fine old film")
+    assert drawing.swaps(original, Text.split("a bad old play")) == [
+        ("fine", "bad"),
+        ("film", "play"),
+    ]
+    assert drawing.swaps(original, Text.split("not a fine old film")) == [("…", "not")]
