@@ -7,7 +7,7 @@ _WHO = {
     "arm": "The explanation method; control shows none, and 'all' is the preference test's.",
     "participant": "A random id, which is not the recruiter's.",
     "status": "started, finished, abandoned, screened_out, or excluded by an admin.",
-    "simulated": "true for a rehearsal's simulated participants.",
+    "simulated": "TRUE for a rehearsal's simulated participants.",
 }
 _SECONDS = "Time on the page: the browser's measure, or without scripts the server's."
 
@@ -36,7 +36,7 @@ CODEBOOK = {
         "finished_at": "When their last answer was stored, in UTC, if they finished.",
         "reached": "intro, pre, post (Pre is over) or end.",
         "exclusion_reason": "Why an admin excluded them.",
-        "withdrew": "true if they withdrew, which erased their answers.",
+        "withdrew": "TRUE if they withdrew, which erased their answers.",
         "sequence": "Their sequence of items, counted from 0 and wrapping round the materials'.",
         "quiz_attempts": "Tries at the quiz on the task.",
         "lesson_attempts": "Tries at the quizzes on the arm's explanations, in all.",

@@ -148,6 +148,8 @@ def write_csv(frame: pd.DataFrame, file: IO[bytes]) -> None:
         batch = inert(frame.iloc[start : start + BATCH])
         for name in batch.select_dtypes("datetimetz"):
             batch[name] = _iso(batch[name])
+        for name in batch.select_dtypes(bool):  # R would read Arrow's lower case as text
+            batch[name] = batch[name].map({True: "TRUE", False: "FALSE"})
         csv.write_csv(Table.from_pandas(batch, preserve_index=False), file, options)
 
 

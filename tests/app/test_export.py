@@ -142,4 +142,4 @@ def test_the_command_writes_whole_files_and_never_over_the_study(make, tmp_path)
     assert "Cannot write" in run("--out", tmp_path / "missing" / "r.csv").stderr
     row = next(csv.DictReader(run().stdout.splitlines()))
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", row["answered_at"])
-    assert (row["rating"], row["simulated"], row["correct"] in "01") == ("", "false", True)
+    assert (row["rating"], row["simulated"], row["correct"] in "01") == ("", "FALSE", True)
