@@ -126,6 +126,7 @@ def _plan(request: Request, pilot: pd.DataFrame | None) -> Plan:
         ),
         request=request,
         piloted=pilot is not None,
+        simulated=pilot is not None and "simulated" in pilot and bool(pilot["simulated"].any()),
     )
 
 

@@ -46,6 +46,7 @@ class Plan:
     with_more_examples: int | None
     request: Request
     piloted: bool
+    simulated: bool
 
     def __repr__(self) -> str:
         def lines(rows: list[tuple[str, str]]) -> str:
@@ -89,7 +90,8 @@ class Plan:
         def text(x: float, y: float, anchor: str, words: str) -> str:
             return f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}">{words}</text>'
 
-        parts = [text(237, 258, "middle", "Participants an arm")]
+        label = "Participants an arm" + " (from a simulated pilot)" * self.simulated
+        parts = [text(237, 258, "middle", label)]
         parts.append(f'<g transform="rotate(-90)">{text(-114, 11, "middle", "Power")}</g>')
         for share in np.linspace(0, 1, 6):
             x, y = at(0, share)
@@ -116,6 +118,8 @@ class Plan:
         aim = f"an effect of {asked.effect:g} points"
         if asked.correlation is not None:
             aim = f"a correlation of {asked.correlation:g} in the {min(asked.tests)} test"
+        if self.simulated:
+            aim += ", if people vary as the simulated pilot did"
         if self.per_arm:
             return (
                 f"{self.per_arm:,} participants an arm give {self.power:.0%} power to find {aim}."

@@ -74,7 +74,7 @@ def coverage(world, design, studies, seed=0):
     return 100 * ((found[..., 0] <= targets) & (targets <= found[..., 1])).mean(axis=0)
 
 
-def main(studies=1000):
+def main(studies=2000):
     print("| World, participants an arm | Gain | Effect | Plain difference | 93–97.5% |")
     print("|---|---|---|---|---|")
     jobs = (delayed(coverage)(*case, studies, seed) for seed, case in enumerate(WORLDS.values()))

@@ -148,7 +148,9 @@ def _estimate(arms: list[Points], sums: Floats, replicates: Floats) -> Row:
     r = total[0] / np.sqrt(total[1] * total[2])
     to_fisher = 1 / (total[1] * total[2] * max(1 - r**2, TINY))
     variance = max(variance, to_fisher * sum(map(_textbook_variance, arms)))
-    variance += to_fisher * _overlap_variance(arms)
+    # An example may help in every arm alike, or in each arm its own way.
+    apart = sum(_overlap_variance([own]) for own in arms)
+    variance += to_fisher * max(_overlap_variance(arms), apart)
     df = min(len(sums) - 1, blocks - spent - 1)
     _, low, high, p, note = rescaled(float(_fisher(total)), replicates, variance, df)
     free = sum(len(own.kept) for own in arms) - spent

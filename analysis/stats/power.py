@@ -81,7 +81,9 @@ def correlation_power(
         return 0
     r = correlation * RANKING * np.sqrt(signal / (signal + noise))
     df = min(blocks - 1, methods * free - 1)
-    error = np.sqrt(2 * gammaincinv(df / 2, QUANTILES[0]) / df)
+    # A report takes the larger of two variances, which share about half of their luck.
+    one, other = 2 * gammaincinv(df / 2, QUANTILES[:2]) / df
+    error = np.sqrt(np.maximum(one, (one + other) / 2))
     shift = np.arctanh(r) * np.sqrt(methods * free - 1)
     return float(ndtr(shift - stdtrit(df, 1 - alpha / 2) * error).mean())
 

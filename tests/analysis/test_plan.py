@@ -58,6 +58,13 @@ def test_a_pilot_sets_the_noise_and_the_time():
     assert plan(pilot=secondguess.report(pilot)).per_arm == planned.per_arm
 
 
+def test_a_simulated_pilot_is_marked_in_the_text_and_the_figure():
+    planned = plan(pilot=study().assign(simulated=True))
+    assert "simulated" in str(planned)
+    assert "simulated" in planned.svg()
+    assert "simulated" not in plan(pilot=study().assign(simulated=False)).html()
+
+
 @pytest.mark.parametrize("arms", [("control", "lime"), ("lime",), ("control",)])
 def test_a_pilot_from_the_assumed_world_gives_about_the_default_plan(arms):
     assert plan(pilot=study(100, arms=arms)).per_arm == pytest.approx(plan().per_arm, rel=0.25)
