@@ -4,11 +4,12 @@ import logging
 import secrets
 import socket
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from flask import Flask, url_for
-from waitress import create_server
+from waitress import create_server, wasyncore
 
 from secondguess.app import accounts, database, studies
 from secondguess.app.factory import create_app
@@ -17,7 +18,9 @@ from secondguess.app.participant.recruiters import study_link
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.materials import FILE
 
-THREADS = 8
+# Two may be waiting for jobs. More threads only queue for SQLite's lock, which is not fair.
+THREADS = 4
+REST_SECONDS = 2e-6
 
 
 def _note(message: str) -> None:
@@ -64,6 +67,14 @@ def _announce(app: Flask, base_url: str, launch: bool) -> None:
         print("Admin:", link, flush=True)
 
 
+def _run(connections: dict[int, object]) -> None:
+    """Waitress's loop, with rests. Each pass looks at every open connection while it holds the
+    interpreter's lock, so in a crowd, passes back to back would starve the threads that answer."""
+    while True:
+        wasyncore.loop(timeout=1, use_poll=True, map=connections, count=1)
+        time.sleep(REST_SECONDS * len(connections))
+
+
 def serve(
     folder: str | Path,
     *,
@@ -79,12 +90,13 @@ def serve(
         app = create_app(folder, public_url=public_url)
         # Waitress warns whenever a request waits for a thread, which is normal in a rush.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        connections: dict[int, object] = {}
         server = create_server(
             app,
+            map=connections,
             sockets=[listener],
             threads=THREADS,
             connection_limit=_connection_limit(),
-            asyncore_use_poll=True,
             channel_timeout=30,
             cleanup_interval=5,
             max_request_body_size=(studies.MAX_MEGABYTES + 10) * 10**6,
@@ -95,4 +107,6 @@ def serve(
         )
         local = f"http://{name}:{listener.getsockname()[1]}"
         _announce(app, app.config["PUBLIC_URL"] or local, launch)
-        server.run()
+        with suppress(KeyboardInterrupt):
+            _run(connections)
+        server.task_dispatcher.shutdown()
