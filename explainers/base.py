@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from threading import RLock
@@ -65,7 +64,7 @@ class Method:
         self.description = settings.description or self.describe()
         chosen = [getattr(settings, option) for option in self.options]
         inner = [member.key for member in self.members.values()]
-        facts = (type(self).__name__, chosen, context.seed, _code(), self.version(), inner)
+        facts = (type(self).__name__, chosen, context.seed, self.version(), inner)
         self.key: str = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def prepare(self) -> None:
@@ -128,9 +127,3 @@ def seeded(seed: int) -> Iterator[None]:
 
 def new_seed(rng: Generator) -> int:
     return int(rng.integers(2**32))
-
-
-@cache
-def _code() -> str:
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

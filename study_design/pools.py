@@ -161,6 +161,11 @@ class Pools:
             )
         )
 
+    def _hold(self, pair: edits.Pair) -> bool:
+        """These become right answers, so the model is asked again, whatever a cache remembers."""
+        said = self.prepared.subject.predict([edit.input for edit in pair]).argmax(axis=1)
+        return list(said) == [edit.output for edit in pair]
+
     def _twins(self, search: Search) -> dict[str, list[list[Item]]]:
         """For each cell, items in both versions, searched in waves until there are enough."""
         twins: dict[str, list[list[Item]]] = {cell: [] for cell in self.rest}
@@ -179,7 +184,7 @@ class Pools:
                 for pair in pairs:
                     both = [item.replace(edit=edit) for edit in pair]
                     inputs = {item.input, *(edit.input for edit in pair)}
-                    if seen.isdisjoint(inputs) and self.accepts(both).all():
+                    if seen.isdisjoint(inputs) and self.accepts(both).all() and self._hold(pair):
                         twins[item.cell(self.classes)].append(both)
                         seen |= inputs
                         break

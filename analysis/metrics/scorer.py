@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from secondguess import __version__
 from secondguess.analysis.metrics.coverage import coverage
 from secondguess.analysis.metrics.definitions import COSTLY, FREE, Case, Metric, evaluate
 from secondguess.analysis.metrics.lists import Lists
@@ -56,8 +55,8 @@ class Scorer:
         self.metrics: dict[str, Metric] = FREE | _requested(metrics.extra) | custom
         listed = self.lists and [self.lists.words(name) for name in self.classes]
         versions = [function.version for function in custom.values()]
-        parts = (__version__, listed, keywords.wordnet, list(self.metrics), metrics, versions)
-        self.key = hashlib.sha256(repr((parts, self.training.rarity)).encode()).hexdigest()
+        parts = (listed, keywords.wordnet, list(self.metrics), metrics, versions)
+        self.key = hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def score(
         self,

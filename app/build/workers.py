@@ -17,7 +17,8 @@ from pydantic_core import to_json
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from secondguess import study_design
+from secondguess import explainers, study_design
+from secondguess.analysis import metrics
 from secondguess.study_design.errors import StudyError
 
 T = TypeVar("T")
@@ -61,8 +62,7 @@ class Workers:
 
     def __init__(self, context: Any, cache: Path, version: object) -> None:
         self.context, self.cache = context, cache
-        code = sorted(Path(study_design.__file__).parent.rglob("*.py"))
-        self.version = version, hashlib.sha256(b"".join(map(Path.read_bytes, code))).hexdigest()
+        self.version = version, _our_code()
         cache.mkdir(parents=True, exist_ok=True)
 
     @cached_property
@@ -102,6 +102,18 @@ class Workers:
                 write(files[i], form.dump_json(result))
                 results[i] = result
         return [results[i] for i in range(len(tasks))]
+
+
+def _our_code() -> str:
+    """Work is done again when the code that did it has changed."""
+    folders = (
+        *study_design.__path__,
+        *explainers.__path__,
+        *metrics.__path__,
+        Path(__file__).parent,
+    )
+    files = (file for folder in folders for file in sorted(Path(folder).rglob("*.py")))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
 
 def _run(name: str, parcel: Any, function: Any, i: int, task: tuple[Any, ...]) -> tuple[int, Any]:
