@@ -14,8 +14,8 @@ _MARK = (
     r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
     r"\ufe0f\U0001f3fb-\U0001f3ff"
 )
-_IDEOGRAPH = r"\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each is a part
-_LETTERS = rf"(?:[^\W{_IDEOGRAPH}]|[{_MARK}])+"
+IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each is a part
+_LETTERS = rf"(?:[^\W{IDEOGRAPH}]|[{_MARK}])+"
 # The one tokenisation: a word with its inner apostrophes and hyphens, a run of dots, or a symbol.
 PART = re.compile(
     rf"{_LETTERS}(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTERS})*|\.{{2,}}|-{{2,}}"

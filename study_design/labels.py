@@ -1,6 +1,6 @@
 """The classes of a data set, however its rows and its model spell them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,14 @@ def _key(value: object) -> str:
     return {"false": "0", "true": "1"}.get(text, text)
 
 
+def _in_order(keys: Collection[str]) -> list[str]:
+    """As a model that was trained on them has them: -2 before -1, and 5 before 10."""
+    try:
+        return sorted(keys, key=float)
+    except ValueError:
+        return sorted(keys)
+
+
 class Labels:
     """`classes` are the shown names, in the sorted order of the data's own values."""
 
@@ -31,7 +39,9 @@ class Labels:
                     f"[data.classes] names '{value}', which is no class of the data. "
                     + suggest(value, spelt.values())
                 )
-        shown = dict(sorted(spelt.items())) | {_key(k): name for k, name in names.items()}
+        shown = {key: spelt[key] for key in _in_order(spelt)} | {
+            _key(k): name for k, name in names.items()
+        }
         self.classes = tuple(dict.fromkeys(shown.values()))
         if not 2 <= len(self.classes) <= MOST_CLASSES:
             raise StudyError(

@@ -1,6 +1,6 @@
 """Any model as one checked function from inputs to class probabilities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -54,13 +54,33 @@ class Interface:
     predict: Callable[[Batch], Any]
     classes: Sequence[object] | None = None
     columns: Sequence[str] | None = None
+    estimator: Any = None
+
+    def categories(self) -> dict[str, Sequence[Any]]:
+        """The values that a scikit-learn pipeline's encoders know, by column."""
+        return dict(_categories(self.estimator, self.columns or ()))
+
+
+def _categories(step: Any, columns: Sequence[Any]) -> Iterator[tuple[str, Sequence[Any]]]:
+    step = getattr(step, "best_estimator_", step)
+    columns = getattr(step, "feature_names_in_", columns)
+    if len(known := getattr(step, "categories_", ())) == len(columns):
+        yield from zip(columns, known, strict=True)
+    for _, inner in getattr(step, "steps", ()):
+        yield from _categories(inner, columns)
+        # Only an imputer is sure to hand on the columns as they came.
+        if not hasattr(inner, "statistics_"):
+            break
+    for _, inner, _ in getattr(step, "transformers_", ()):
+        yield from _categories(inner, ())
 
 
 def interface(source: Any) -> Interface:
     model = source.load() if isinstance(source, Function | HuggingFace) else source
     if hasattr(model, "predict_proba"):
         classes, columns = (getattr(model, a, None) for a in ("classes_", "feature_names_in_"))
-        return Interface(model.predict_proba, classes, None if columns is None else list(columns))
+        columns = None if columns is None else list(columns)
+        return Interface(model.predict_proba, classes, columns, model)
     if hasattr(model, "tokenizer") and hasattr(model, "task"):
         names = [name for _, name in sorted(model.model.config.id2label.items())]
 
@@ -92,14 +112,7 @@ class Model:
         return np.concatenate([np.empty((0, len(self.order))), *parts])[:, self.order]
 
     def _ask(self, batch: Batch) -> Floats:
-        try:
-            answer = np.asarray(interface(self.source).predict(batch.copy()), dtype=float)
-        except Exception as error:
-            given = "texts" if isinstance(batch, list) else f"rows of {', '.join(batch.columns)}"
-            raise StudyError(
-                f"The model failed on {len(batch)} {given} with {error!r}. It must take them as "
-                f"a {type(batch).__name__}, and return class probabilities."
-            ) from error
+        answer, _ = _call(self.source, batch)
         if answer.shape != (len(batch), len(self.order)):
             raise StudyError(
                 f"For {len(batch)} inputs and {len(self.order)} classes the model returned the "
@@ -114,11 +127,27 @@ class Model:
         return answer
 
 
+def _call(source: Any, batch: Batch) -> tuple[Floats, list[Any]]:
+    """The model's numbers, and the names of their columns if it gives any."""
+    try:
+        answer = interface(source).predict(batch.copy())
+        names = [name for name in getattr(answer, "columns", ()) if isinstance(name, str)]
+        return np.asarray(answer, dtype=float), names
+    except Exception as error:
+        given = "texts" if isinstance(batch, list) else f"rows of {', '.join(batch.columns)}"
+        raise StudyError(
+            f"The model failed on {len(batch)} {given} with {error!r}. It must take them as "
+            f"a {type(batch).__name__}, and return class probabilities."
+        ) from error
+
+
 def checked(
     source: Any, listed: Sequence[object] | None, labels: Labels, probe: Batch, truth: Ints
 ) -> Model:
     """The model, once its output's shape, class order and repeatability have been tried."""
     own = interface(source).classes
+    if own is None and (headed := _call(source, probe)[1]):
+        own = None if None in map(labels.find, headed) else headed
     names = listed or (labels.classes if own is None else list(own))
     found = [labels.find(name) for name in names]
     if len(found) != len(labels.classes) or set(found) != set(range(len(found))):

@@ -1,6 +1,5 @@
 """From settings to the subject, and to the held-out rows that can become items."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,12 +7,14 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from secondguess.study_design import model as models
 from secondguess.study_design.data import Dataset, dataset, read
 from secondguess.study_design.errors import StudyError
+from secondguess.study_design.files import JSON, PARQUET
 from secondguess.study_design.materials import Edit, Item
 from secondguess.study_design.settings.design import Data
 from secondguess.study_design.settings.study import Settings
@@ -51,10 +52,10 @@ class Prepared:
     def edited(self, accepts: Accepts, besides: Sequence[Item]) -> list[Item]:
         """The items that came with an edit. One input may come with several."""
         facts = self.data.facts.iloc[self.held]
-        taken = facts["content"][facts["id"].astype(str).isin([item.id for item in besides])]
+        taken = facts["content"][facts["id"].map(str).isin([item.id for item in besides])]
         facts = facts[facts["fits"] & ~facts["content"].isin(taken)]
         facts = facts[facts["content"] != facts["edited"]].drop_duplicates(["content", "edited"])
-        return [item for item in self._gather(facts, MOST_EXAMPLES, accepts) if item.edit]
+        return [item for item in self._gather(_unseen(facts), MOST_EXAMPLES, accepts) if item.edit]
 
     def _gather(self, facts: pd.DataFrame, enough: int, accepts: Accepts | None) -> list[Item]:
         cells: defaultdict[tuple[int, bool], list[Item]] = defaultdict(list)
@@ -93,6 +94,17 @@ class Prepared:
         return list(compress(items, models.outputs(subject.predict(shown)) == rows["output"]))
 
 
+def _unseen(facts: pd.DataFrame) -> pd.DataFrame:
+    """Rows whose edits are not another row's input, which would be on show beside its output."""
+    shown, asked, kept = set(), set(), []
+    for content, edited in zip(facts["content"], facts["edited"], strict=True):
+        kept.append(content not in asked and edited not in shown)
+        if kept[-1]:
+            shown.add(content)
+            asked.add(edited)
+    return facts.loc[kept]
+
+
 def prepare(
     folder: Path, settings: Settings, model: Any = None, table: pd.DataFrame | None = None
 ) -> Prepared:
@@ -100,8 +112,9 @@ def prepare(
     source = models.named(folder, settings.model) if model is None else model
     if source is not None and settings.data.output:
         raise StudyError("Give a model, or its recorded outputs (`output` under [data]), not both.")
-    columns = None if source is None else models.interface(source).columns
-    data = dataset(*read(folder, settings.data, table), columns)
+    interface = None if source is None else models.interface(source)
+    has_types = table is not None or Path(settings.data.path or "").suffix.lower() in JSON | PARQUET
+    data = dataset(*read(folder, settings.data, table), interface, has_types and source is not None)
     train, held = _split(data, settings, trains=source is None and not settings.data.output)
     space = data.space(data.inputs.iloc[train])
     predict, about = _model(source, settings, data, space, train, held)
@@ -118,11 +131,19 @@ def prepare(
         f" It was right on {np.mean(said == truth[tried]):.1%} of {len(tried):,} held-out rows."
     )
 
-    rows = pd.util.hash_pandas_object(data.inputs.iloc[train]).to_numpy()
-    made_from = (data.settings, subject.classes, getattr(source, "version", None))
-    content = b"".join(array.tobytes() for array in (rows, truth, behaviour))
-    fingerprint = hashlib.sha256(content + repr(made_from).encode()).hexdigest()
+    rows = pd.util.hash_pandas_object(data.inputs).to_numpy()
+    made_from = (data.settings.model_dump(), subject.classes, getattr(source, "version", None))
+    fingerprint = joblib.hash((made_from, rows, train, truth, behaviour, _on_variants(subject)))
     return Prepared(subject, data, held, {"data": _describe(data), "model": about}, fingerprint)
+
+
+def _on_variants(subject: Subject) -> list[Floats]:
+    """Two models can agree on real rows, and differ on those that explainers make up."""
+    if subject.model is models.absent:
+        return []
+    rng, space = generator("variants"), subject.space
+    draws = ((shown, rng.random((20, 1 + len(shown.parts)))) for shown in subject.train[:20])
+    return [subject.model(space.neighbours(*pair)[0]).round(5) for pair in draws]
 
 
 def _model(

@@ -9,7 +9,8 @@ import pandas as pd
 
 from secondguess.study_design import starter
 from secondguess.study_design.columns import find_column
-from secondguess.study_design.data import read, typed
+from secondguess.study_design.data import read
+from secondguess.study_design.dtypes import typed
 from secondguess.study_design.labels import Labels
 from secondguess.study_design.prepare import prepare
 from secondguess.study_design.screening import READABLE, most_telling, objection

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype as _is_numeric
 
+from secondguess.study_design.errors import StudyError
 from secondguess.study_design.spaces.base import Floats, Ints
 
 MISSING = "unknown"
@@ -45,32 +47,71 @@ class Feature:
             codes, values = cells.array.factorize()
             found = [self._places.get(value, missing) for value in values.tolist()]
             return np.take([*found, missing], codes)
-        numbers = cells.to_numpy(float, na_value=np.nan)
+        numbers = _scale(cells)
         return np.where(np.isnan(numbers), missing, np.searchsorted(self.edges, numbers, "right"))
 
 
 def describe(cells: "pd.Series[Any]", name: str, edges: Sequence[float] | None) -> Feature:
-    """Bin a column of many numbers, at `edges` or else at quantiles. No edges means no bins."""
-    gaps = cells.isna() | cells.isin(["?"])
+    """Bin many numbers or dates, at `edges` or else at quantiles. No edges means no bins."""
+    gaps = cells.isna()
+    if cells.dtype == object and not cells.map(pd.api.types.is_scalar).all():
+        raise StudyError(f"The column '{cells.name}' holds lists. Split it, or `ignore` it.")
+    if not _is_numeric(cells):
+        gaps |= cells.astype("str") == "?"
     known = cells[~gaps]
-    numeric = pd.api.types.is_any_real_numeric_dtype(cells) and not known.empty
-    starts = None
-    if numeric and (known.nunique() > FEW if edges is None else len(edges)):
-        known = known.sort_values()
-        numbers = known.to_numpy(float)
-        cuts = np.searchsorted(numbers, _quantiles(numbers) if edges is None else edges)
-        first = np.unique([0, *cuts[cuts < len(numbers)]])
-        last = np.append(first[1:], len(numbers)) - 1
-        values, starts = known.iloc[(first + last) // 2], numbers[first[1:]]
-        shown = _ranges(numbers[first], numbers[last])
+    values, starts = known.drop_duplicates(), None
+    numeric = _is_numeric(cells) and not known.empty
+    if edges and not numeric:
+        raise StudyError(f"The column '{cells.name}' has bins, but does not hold numbers.")
+    if edges or (edges is None and len(values) > FEW and (numeric or _are_dates(values))):
+        values, shown, starts = _binned(known, edges)
+    elif numeric:
+        values = values.sort_values()
+        shown = [_number(value) for value in values]
     else:
-        values = known.drop_duplicates()
-        values = values.sort_values(key=None if numeric else lambda v: v.astype(str))
-        shown = [_number(value) if numeric else str(value) for value in values]
+        values = values.sort_values(key=lambda v: v.astype(str))
+        shown = [" ".join(text.split()) or "(empty)" for text in values.astype(str)]
+    if (texts := pd.Index(shown)).has_duplicates:
+        raise StudyError(
+            f"The column '{cells.name}' has different values that look the same "
+            f"('{texts[texts.duplicated()][0]}'). Write them in one way."
+        )
     if gaps.any():
         values = pd.concat([values, cells[gaps].head(1)])
         shown.append(f"({MISSING})" if MISSING in shown else MISSING)
     return Feature(str(cells.name), name, tuple(shown), values.reset_index(drop=True), starts)
+
+
+def _are_dates(values: "pd.Series[Any]") -> bool:
+    """Only as in 2024-03-01: other spellings leave the order of day and month open."""
+    written = values.astype("str").str.match(r"\d{4}-\d\d-\d\d").all()
+    return bool(written and not np.isnan(_scale(values)).any())
+
+
+def _scale(cells: "pd.Series[Any]") -> Floats:
+    """Numbers, or dates as seconds."""
+    if not _is_numeric(cells):
+        times = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        cells = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    return cells.to_numpy(float, na_value=np.nan)
+
+
+def _binned(
+    known: "pd.Series[Any]", edges: Sequence[float] | None
+) -> tuple["pd.Series[Any]", list[str], Floats]:
+    """Each bin's median and range, and where each after the first starts."""
+    numbers = _scale(known)
+    order = numbers.argsort()
+    known, numbers = known.iloc[order], numbers[order]
+    cuts = np.searchsorted(numbers, edges or _quantiles(numbers))
+    first = np.unique([0, *cuts[cuts < len(numbers)]])
+    last = np.append(first[1:], len(numbers)) - 1
+    if _is_numeric(known):
+        lows, highs = _rounded(numbers[first], numbers[last])
+    else:
+        lows, highs = (known.iloc[ends].astype("str").tolist() for ends in (first, last))
+    shown = [a if a == b else f"{a} to {b}" for a, b in zip(lows, highs, strict=True)]
+    return known.iloc[(first + last) // 2], shown, numbers[first[1:]]
 
 
 def _quantiles(numbers: Floats) -> Floats:
@@ -90,8 +131,7 @@ def _number(value: float, digits: int | None = None) -> str:
     return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
-def _ranges(lows: Floats, highs: Floats) -> list[str]:
-    """Each bin's range, in the fewest digits that tell the bins apart."""
+def _rounded(lows: Floats, highs: Floats) -> tuple[list[str], list[str]]:
+    """The bins' ends, in the fewest digits that tell the bins apart."""
     digits = next(d for d in range(3, 18) if len({_number(x, d) for x in lows}) == len(lows))
-    ends = [(_number(a, digits), _number(b, digits)) for a, b in zip(lows, highs, strict=True)]
-    return [low if low == high else f"{low} to {high}" for low, high in ends]
+    return [_number(x, digits) for x in lows], [_number(x, digits) for x in highs]
