@@ -1,136 +1,23 @@
 """Anyone's responses or votes, long or wide, as the tables that `export` writes."""
 
 import logging
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from secondguess.analysis.response_columns import PHASES, READERS, Column, compact, filled
 from secondguess.analysis.source import Source
-from secondguess.study_design.columns import (
-    constant,
-    find_column,
-    key,
-    numbers,
-    refuse,
-    stack,
-    texts,
-)
+from secondguess.study_design.columns import constant, find_column, key, refuse, stack, texts
 from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.files import read_table
-from secondguess.study_design.materials import CONTROL
 
 SCORE = "score_"
-PHASES = ("pre", "post")
-# How spreadsheets, R and databases write a missing value. An id may be any of these.
-MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", ".")
-YES = {
-    **dict.fromkeys(["1", "true", "t", "yes", "y", "correct", "right"], "1"),
-    **dict.fromkeys(["0", "false", "f", "no", "n", "incorrect", "wrong"], "0"),
-}
-PHASE = {phase + ending: phase for phase in PHASES for ending in ("", "test")}
-STATUS = {
-    **dict.fromkeys(["finished", "complete", "completed", "done", "approved"], "finished"),
-    **dict.fromkeys(["started", "active", "inprogress", "incomplete"], "started"),
-    **dict.fromkeys(["abandoned", "dropped", "droppedout", "returned", "timedout"], "abandoned"),
-    **dict.fromkeys(["excluded", "rejected"], "excluded"),
-    "screenedout": "screened_out",
-}
-LARGE = 1_000_000  # rows
-MOST = {"study": 100, "test": 20, "arm": 50, f"{SCORE}NAME": 100}
-OWN_NAMES = (CONTROL, "forward", "counterfactual", "preference")
-
-Column = Any  # pd.Series, which cannot be subscripted at run time
-log = logging.getLogger(__name__)
-
-
-def _filled(column: Column) -> Column:
-    if (empty := column.isna()).any():
-        refuse(column, empty, "cannot be used. Fill it in, or delete the row.")
-    return column
-
-
-def _id(column: Column) -> Column:
-    return _filled(texts(column))
-
-
-def _optional(column: Column) -> Column:
-    return texts(column, lambda values: values.mask(values.str.lower().isin(MISSING[:4])))
-
-
-def _name(column: Column) -> Column:
-    """Names that differ only in case, in a final stop or in how an accent is typed are one name."""
-
-    def unify(values: Column) -> Column:
-        lower = values.str.normalize("NFKC").str.lower().str.removesuffix(".")
-        return values.groupby(lower).transform("min").mask(lower.isin(OWN_NAMES), lower)
-
-    return texts(_id(column), unify)
-
-
-def _word(words: Mapping[str, str], column: Column) -> Column:
-    """One of a few known words, however it is spelt."""
-
-    def spelling(values: Column) -> Column:
-        plain = values.str.replace(r"(?<=\d)[.,]0+$", "", regex=True)
-        return plain.map(lambda v: v if v.startswith("-") else key(v), na_action="ignore")
-
-    spelt = texts(column, spelling)
-    if (unknown := spelt.notna() & ~spelt.isin([*words, *MISSING])).any():
-        known = sorted(set(words.values()))
-        refuse(column, unknown, f"cannot be read. Write {', '.join(known[:-1])} or {known[-1]}.")
-    return texts(spelt, lambda values: values.map(words))
-
-
-def _yes(column: Column) -> Column:
-    return numbers(_word(YES, column)).astype(np.float32)
-
-
-def _number(column: Column, least: float = -np.inf) -> Column:
-    values = numbers(column, missing=MISSING)
-    if (low := values < least).any():
-        refuse(column, low, f"is below {least:g}. Correct it, or leave the cell empty.")
-    return values
-
-
-def _compact(column: Column) -> Column:
-    """A large table's numbers take half the memory, where that keeps them all distinct."""
-    values = _number(column)
-    if len(values) > LARGE and values.abs().max() < np.finfo(np.float32).max:
-        small = values.astype(np.float32)
-        return small if small.nunique() == values.nunique() else values
-    return values
-
-
-def _share(column: Column) -> Column:
-    """Yes or no, or in the forward test the share of the examples studied."""
-    return _compact(texts(column, lambda values: values.str.lower().map(YES).fillna(values)))
-
-
-def _count(column: Column) -> Column:
-    values = _filled(_share(column))
-    if (bad := (values < 0) | (values % 1 != 0)).any():
-        refuse(column, bad, "is not a count of votes. Write a whole number.")
-    return values.astype(int)
-
-
-READERS: dict[str, Callable[[Column], Column]] = {
-    **dict.fromkeys(["participant", "item", "question", "option", "materials"], _id),
-    **dict.fromkeys(["study", "test", "arm"], _name),
-    **dict.fromkeys(["cell", "answer", "model_output", "label", "studied"], _optional),
-    **dict.fromkeys(["correct", "pre", "post"], _yes),
-    "phase": lambda column: _filled(_word(PHASE, column)),
-    "status": lambda column: _filled(_word(STATUS, column)),
-    "simulated": lambda column: _filled(_yes(column)).astype(bool),
-    "rating": _compact,
-    "seconds": partial(_number, least=0),
-    "has_keywords": _share,
-    "votes": _count,
-}
 UNUSED = ("answered_at",)
+MOST = {"study": 100, "test": 20, "arm": 50, f"{SCORE}NAME": 100}
+
+log = logging.getLogger(__name__)
 
 
 def read(
@@ -169,8 +56,8 @@ def _locate(table: pd.DataFrame, columns: Mapping[str, str], seen: list[str]) ->
     found = {}
     for ours, theirs in columns.items():
         if ours not in (*READERS, *UNUSED) and ours != _metric(ours):
-            raise StudyError(f"'{ours}' is not one of our columns (write ours=theirs). "
-                             + suggest(ours, [*READERS, "score_NAME"]))  # fmt: skip
+            hint = suggest(ours, [*READERS, "score_NAME"])
+            raise StudyError(f"'{ours}' is not one of our columns (write ours=theirs). {hint}")
         if ours in UNUSED:
             continue
         if (name := find_column(table, theirs, required=False)) is None:
@@ -202,14 +89,14 @@ def _source(table: pd.DataFrame, columns: Mapping[str, str], name: str, seen: li
             ours: n for ours, n in found.items() if ours not in ("question", "option", "votes")
         }
     ours = pd.DataFrame(
-        {c: READERS.get(c, _compact)(table[theirs]) for c, theirs in found.items()}, copy=False
+        {c: READERS.get(c, compact)(table[theirs]) for c, theirs in found.items()}, copy=False
     )
     _check_size(ours, file)
     if votes:
         return Source(name, votes=ours)
     if derive:
         log.warning("%s: an answer was taken as correct where it equals model_output.", file)
-        ours["correct"] = _agreement(ours["answer"], _filled(ours["model_output"]))
+        ours["correct"] = _agreement(ours["answer"], filled(ours["model_output"]))
     return Source(name, responses=_long(ours, file))
 
 

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -20,6 +20,7 @@ from secondguess.app.models import Study, Version
 from secondguess.app.tables import Tables
 from secondguess.study_design.columns import inert
 from secondguess.study_design.errors import StudyError, suggest
+from secondguess.study_design.files import whole_file
 from secondguess.study_design.materials import FILE
 from secondguess.study_design.settings.analysis import Analysis
 
@@ -55,7 +56,10 @@ def _opened(folder: str | Path) -> Iterator[Database | None]:
     url = locate(folder)
     if url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists():
         if not Path(folder, FILE).exists():
-            raise StudyError(f"{folder} holds no built study and no database. Check the name.")
+            raise StudyError(
+                f"{folder} holds no built study and no database. Check the name, or run "
+                f"`secondguess build {folder}` first."
+            )
         yield None
         return
     database = Database(url)
@@ -153,19 +157,6 @@ def write_csv(frame: pd.DataFrame, file: IO[bytes]) -> None:
         csv.write_csv(Table.from_pandas(batch, preserve_index=False), file, options)
 
 
-def _save(frame: pd.DataFrame, out: Path) -> None:
-    """Write beside the file and then rename, so that it is whole or not there at all."""
-    partial = out.with_name(f"{out.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            write_csv(frame, file)
-        partial.replace(out)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise StudyError(f"Cannot write {out}: {error.strerror}. Choose another file.") from error
-
-
 def export(
     folder: str | Path,
     table: str = "responses",
@@ -189,5 +180,6 @@ def export(
         hint = "" if simulated else " A rehearsal's data is exported with --simulated."
         logging.getLogger(__name__).warning("The %s table has no rows yet.%s", table, hint)
     if out is not None:
-        _save(frame, Path(out))
+        with whole_file(Path(out)) as file:
+            write_csv(frame, file)
     return frame

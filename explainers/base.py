@@ -59,7 +59,6 @@ class Method:
                 "[data] to train one on, or give the arm a file of explanations."
             )
         self.members = {kind.__name__.lower(): kind(Explainer(), context) for kind in self.made_of}
-        self.parts = tuple(self.members)
         self.prepare()
         self.description = settings.description or self.describe()
         chosen = [getattr(settings, option) for option in self.options]

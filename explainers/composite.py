@@ -24,6 +24,6 @@ class Composite(Method):
     def combine(self, item: Item, views: Mapping[str, Views], rng: Generator) -> Views:
         return tuple(
             view.replace(folded=max(len(view.steps) - 1, 0)) if view.kind == "boundary" else view
-            for part in self.parts
+            for part in self.members
             for view in views[part]
         )

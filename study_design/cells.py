@@ -12,6 +12,11 @@ QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 NUMPY_SCALAR = re.compile(rf"({QUOTED})|np\.\w+\(({QUOTED}|[^()]*)\)")
 
 
+def is_list(cell: Any) -> bool:
+    """Whether a cell holds several numbers, and not one."""
+    return bool(re.search(r"[\[{\s;|]|,.*,", cell) if isinstance(cell, str) else np.iterable(cell))
+
+
 def as_list(cell: Any, separator: str) -> list[Any]:
     """A list itself, or one written as JSON, as Python or NumPy prints it, or bare.
 

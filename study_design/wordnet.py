@@ -11,7 +11,7 @@ from pathlib import Path
 
 FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 # Pointer symbols, from WordNet's wninput(5WN).
-ANTONYM, SIMILAR, HYPERNYM, INSTANCE_OF, HYPONYM, ALSO_SEE = "!", "&", "@", "@i", "~", "^"
+ANTONYM, SIMILAR, HYPERNYM, INSTANCE_OF = "!", "&", "@", "@i"
 # Regular inflections, as "ending>what it replaces", from WordNet's morphy(7WN).
 _ENDINGS = {
     "n": "s> ses>s ves>f xes>x zes>z ches>ch shes>sh men>man ies>y",
@@ -92,24 +92,6 @@ def bases(word: str, pos: str) -> list[str]:
         key.removesuffix(ending) + stem for ending, stem in _RULES[pos] if key.endswith(ending)
     ]
     return [f.replace("_", " ") for f in dict.fromkeys([key, *forms]) if f in _index(pos)]
-
-
-def inflections(base: str, pos: str) -> list[str]:
-    """Every spelling that `bases` leads back to this one. Not all are real words ('goed')."""
-    key = _key(base)
-    regular = [key.removesuffix(stem) + end for end, stem in _RULES[pos] if key.endswith(stem)]
-    forms = dict.fromkeys([*_irregular_forms(pos).get(key, ()), *regular])
-    return [f.replace("_", " ") for f in forms if f != key and base.lower() in bases(f, pos)]
-
-
-def antonyms(base: str, sense: Sense) -> list[str]:
-    """The direct opposites of one of a sense's words."""
-    p = sense.pointers
-    return [
-        _sense(p[i + 2], int(p[i + 1])).words[int(p[i + 3][2:], 16) - 1]
-        for i in range(0, len(p), 4)
-        if p[i] == ANTONYM and _key(sense.words[int(p[i + 3][:2], 16) - 1]) == _key(base)
-    ]
 
 
 def frequencies(base: str, pos: str) -> dict[Sense, int]:
@@ -197,15 +179,6 @@ def _index(pos: str) -> dict[str, str]:
 @cache
 def _irregular(pos: str) -> dict[str, list[str]]:
     return {form: rest for form, *rest in map(str.split, _lines(f"{FILES[pos]}.exc"))}
-
-
-@cache
-def _irregular_forms(pos: str) -> dict[str, list[str]]:
-    forms = defaultdict(list)
-    for form, keys in _irregular(pos).items():
-        for key in keys:
-            forms[key].append(form)
-    return forms
 
 
 @cache

@@ -7,13 +7,18 @@ from secondguess.analysis.metrics.lists import Lists
 from secondguess.analysis.metrics.matching import Matcher, fold, pieces
 from secondguess.study_design.inputs import Input, Row
 
-SHOWN = 12
+SHOWN = 4
 
 
 def coverage(
-    lists: Lists, classes: Sequence[str], examples: Iterable[tuple[Input, int]], most: int = SHOWN
+    lists: Lists,
+    classes: Sequence[str],
+    examples: Iterable[tuple[Input, int]],
+    most: int = SHOWN,
+    unseen: bool = True,
 ) -> str:
-    """For each class: the share of its inputs with a keyword, and the words that WordNet added."""
+    """For each class: the share of its inputs with a keyword, the words that WordNet added, and
+    if `unseen`, the keywords that never occur."""
     groups: list[list[Input]] = [[] for _ in classes]
     for shown, output in examples:
         groups[output].append(shown)
@@ -23,11 +28,11 @@ def coverage(
         if matcher is None:
             lines.append(f"{name}: no keywords, so no keyword scores.")
         elif inputs:
-            lines.append(f"{name}: " + "\n  ".join(_sentences(matcher, inputs, most)))
+            lines.append(f"{name}: " + "\n  ".join(_sentences(matcher, inputs, most, unseen)))
     return "\n".join(lines)
 
 
-def _sentences(matcher: Matcher, inputs: Sequence[Input], most: int) -> Iterable[str]:
+def _sentences(matcher: Matcher, inputs: Sequence[Input], most: int, unseen: bool) -> Iterable[str]:
     listed = caught = 0
     added: Counter[str] = Counter()
     seen: set[str] = set()
@@ -52,8 +57,8 @@ def _sentences(matcher: Matcher, inputs: Sequence[Input], most: int) -> Iterable
     if added:
         words = [f"{w} (like {matcher.look_up(w).nearest}, ×{n})" for w, n in added.most_common()]
         yield f"WordNet added {_some(words, most)}."
-    if unseen := [word for word in matcher.keywords if not seen.issuperset(pieces(word))]:
-        yield f"Never seen: {_some(unseen, most)}."
+    if unseen and (never := [w for w in matcher.keywords if not seen.issuperset(pieces(w))]):
+        yield f"Never seen: {_some(never, most)}."
 
 
 def _some(words: Sequence[str], most: int) -> str:

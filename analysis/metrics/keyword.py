@@ -6,9 +6,7 @@ from functools import lru_cache
 
 from secondguess.analysis.metrics.matching import Matcher
 from secondguess.study_design.errors import StudyError
-
-_SPECIAL = ["", "[pad]", "<pad>", "[cls]", "[sep]", "<s>", "</s>", "<|endoftext|>"]
-PADDING = frozenset([*_SPECIAL, *map(str.upper, _SPECIAL)])
+from secondguess.study_design.tokens import whole_words
 
 
 def keyword_quality(
@@ -64,35 +62,10 @@ def clean(words: Iterable[str], relevance: Iterable[float]) -> tuple[list[str], 
         raise StudyError(
             f"There are {len(tokens)} words but {len(weights)} relevances. Give one for each word."
         )
-    if not PADDING.isdisjoint(tokens):
-        weights = [w for token, w in zip(tokens, weights, strict=True) if token not in PADDING]
-        tokens = [token for token in tokens if token not in PADDING]
+    tokens, weights = whole_words(tokens, weights)
     if not math.isfinite(sum(weights)):
         raise StudyError("A relevance is missing or infinite. Give a number for each word.")
-    text = " " + " ".join(tokens)
-    if " ##" in text:  # WordPiece marks the pieces that continue a word
-        starts = [not (token.startswith("##") and token.strip("#")) for token in tokens]
-        return _joined(
-            [t if s else t[2:] for t, s in zip(tokens, starts, strict=True)], weights, starts
-        )
-    if (
-        " Ġ" in text or " ▁" in text
-    ):  # byte-pair encoding and SentencePiece mark those that start one
-        before = ["", *tokens]
-        starts = [
-            token[0] in "Ġ▁" or not (token[0].isalnum() and last[-1:].isalnum())
-            for last, token in zip(before, tokens, strict=False)
-        ]
-        return clean(*_joined([token.lstrip("Ġ▁") for token in tokens], weights, starts))
     return tokens, weights
-
-
-def _joined(
-    tokens: list[str], weights: list[float], starts: list[bool]
-) -> tuple[list[str], list[float]]:
-    edges = [0, *(i for i, start in enumerate(starts) if start and i), len(tokens)]
-    spans = list(map(slice, edges, edges[1:]))
-    return ["".join(tokens[span]) for span in spans], [sum(weights[span]) for span in spans]
 
 
 @lru_cache(maxsize=16)

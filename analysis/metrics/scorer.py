@@ -13,7 +13,6 @@ from secondguess.analysis.metrics.matching import SIMILAR, Matches, pieces
 from secondguess.analysis.metrics.probe import Probe, Training
 from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.functions import Function
-from secondguess.study_design.inputs import Row
 from secondguess.study_design.materials import Explanation, Item
 from secondguess.study_design.model import absent
 from secondguess.study_design.settings.metrics import Keywords, Metrics
@@ -28,24 +27,16 @@ HOW = (
 
 
 class Scorer:
-    """A study with no model has no `subject`, and names its `classes` instead."""
-
     def __init__(
-        self,
-        keywords: Keywords,
-        metrics: Metrics,
-        subject: Subject | None,
-        folder: Path,
-        classes: Sequence[str] = (),
+        self, keywords: Keywords, metrics: Metrics, subject: Subject, folder: Path
     ) -> None:
-        self.settings, self.subject = metrics, subject
-        self.classes = subject.classes if subject else tuple(classes)
-        self.training = Training(subject.train if subject else ())
-        self.table = subject is not None and isinstance(subject.space, TableSpace)
+        self.settings, self.subject, self.classes = metrics, subject, subject.classes
+        self.training = Training(subject.train)
+        self.table = isinstance(subject.space, TableSpace)
         self.lists = read_lists(keywords, folder, self.classes)
-        if self.lists and subject and isinstance(subject.space, TableSpace):
+        if self.lists and isinstance(subject.space, TableSpace):
             _check_features(self.lists, subject.space.names)
-        if metrics.extra and (subject is None or subject.model is absent):
+        if metrics.extra and subject.model is absent:
             raise StudyError(
                 "[metrics] `extra` needs a model to call. Give one, or remove `extra`."
             )
@@ -73,11 +64,9 @@ class Scorer:
         if relevance is None:
             return dict(explanation.scores)
         seed = int(rng.integers(2**32))
-        probe = None
-        if self.subject:
-            probe = Probe(item, self.subject, self.training, explain, self.settings, seed)
-        name, table = self.classes[item.output], isinstance(item.input, Row)
-        case = Case(item.input.terms, relevance, name, table, self._matches(item), probe)
+        probe = Probe(item, self.subject, self.training, explain, self.settings, seed)
+        name = self.classes[item.output]
+        case = Case(item.input.terms, relevance, name, self.table, self._matches(item), probe)
         return evaluate(case, self.metrics) | explanation.scores
 
     def has_keywords(self, item: Item) -> bool | None:
@@ -87,7 +76,8 @@ class Scorer:
     def coverage(self, items: Iterable[Item]) -> str:
         if self.lists is None:
             return f"{NO_LIST} {HOW}"
-        return coverage(self.lists, self.classes, ((item.input, item.output) for item in items))
+        examples = ((item.input, item.output) for item in items)
+        return coverage(self.lists, self.classes, examples, unseen=False)
 
     @property
     def description(self) -> str:
@@ -112,8 +102,7 @@ class Scorer:
         )
 
     def _matches(self, item: Item) -> Matches | None:
-        table = isinstance(item.input, Row)
-        matcher = self.lists and self.lists.matcher(self.classes[item.output], table)
+        matcher = self.lists and self.lists.matcher(self.classes[item.output], self.table)
         return matcher.match(item.input.terms) if matcher else None
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from secondguess.analysis.metrics.definitions import Case
 from secondguess.analysis.metrics.lists import CLASS, class_key, column
-from secondguess.study_design.cells import as_list
+from secondguess.study_design.cells import as_list, is_list
 from secondguess.study_design.columns import key, numbers, refuse, texts
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.files import read_table
@@ -55,7 +55,7 @@ def from_table(table: pd.DataFrame) -> Iterator[Named]:
         if name in columns and (empty := columns[name].isna()).any():
             refuse(columns[name], empty, f"is not allowed. Give the {name} on every row.")
     features = key(found["word"]) in FEATURES
-    if any(map(_is_list, columns["relevance"].iloc[:100])):
+    if any(map(is_list, columns["relevance"].iloc[:100])):
         return _wide(columns, features)
     if "id" not in columns:
         raise StudyError(f"{file} has no column 'id' to tell its explanations apart. {LAYOUTS}")
@@ -121,7 +121,3 @@ def _within(text: Any, words: list[Any], weights: list[Any]) -> tuple[list[Any],
 def _records(names: pd.DataFrame) -> Iterator[dict[str, Any]]:
     columns = {str(name): names[name].tolist() for name in names}
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-
-
-def _is_list(cell: Any) -> bool:
-    return bool(re.search(r"[\[{\s;|]|,.*,", cell) if isinstance(cell, str) else np.iterable(cell))

@@ -9,9 +9,10 @@ from threadpoolctl import threadpool_limits
 
 from secondguess import __version__, explainers
 from secondguess.app.build.explaining import Explaining
-from secondguess.app.build.workers import cores, write
+from secondguess.app.build.workers import cores
 from secondguess.study_design import preference
 from secondguess.study_design.audit import audit
+from secondguess.study_design.files import whole_file
 from secondguess.study_design.materials import (
     ALL_METHODS,
     FILE,
@@ -55,8 +56,10 @@ def build(
         prepared = prepare(folder, settings, model, data)
         work = Explaining(folder, settings, prepared)
         materials = _assemble(settings, Pools(prepared, settings, work.accepts), work)
-    log.info(work.scorer.coverage(item for pool in materials.pools.values() for item in pool))
-    write(folder / FILE, materials.model_dump_json().encode())
+    items = {item.id: item for pool in materials.pools.values() for item in pool}
+    log.info(work.scorer.coverage(items.values()))
+    with whole_file(folder / FILE) as file:
+        file.write(materials.model_dump_json().encode())
     return materials
 
 
@@ -66,10 +69,12 @@ def _assemble(settings: Settings, draw: Pools, work: Explaining) -> Materials:
     if "forward" in settings.tests:
         pools |= {LEARNING: draw.learning, "forward": work.marked(draw.forward())}
     if "counterfactual" in settings.tests:
+        log.info("Finding counterfactual edits")
         pools["counterfactual"] = draw.counterfactual(work.search)
     for name in (LEARNING, "counterfactual"):
         if name in pools:
-            pools[name] = work.explained(f"Explanations ({name})", pools[name])
+            log.info("Explaining %d %s items", len(pools[name]), name)
+            pools[name] = work.explained(pools[name])
 
     orders: dict[Test, tuple[Sequence, ...]] = {}
     shortcuts: list[Shortcut] = []
@@ -78,7 +83,8 @@ def _assemble(settings: Settings, draw: Pools, work: Explaining) -> Materials:
         if test == "preference":
             count = settings.items.preference
             tried = preference.halves(work.marked(draw.spare()), preference.TRIED * count)
-            pools[test] = preference.questions(work.explained("Options", tried), count, rng)
+            log.info("Explaining %d inputs for the preference test", len(tried))
+            pools[test] = preference.questions(work.explained(tried), count, rng)
             orders[test] = shuffles(count, rng)
         else:
             learning = pools[LEARNING] if test == "forward" else ()

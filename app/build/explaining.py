@@ -59,11 +59,11 @@ class Explaining:
     def marked(self, items: Sequence[Item]) -> tuple[Item, ...]:
         return tuple(item.replace(has_keywords=self.scorer.has_keywords(item)) for item in items)
 
-    def explained(self, title: str, items: Sequence[Item]) -> tuple[Item, ...]:
+    def explained(self, items: Sequence[Item]) -> tuple[Item, ...]:
         """The items with every arm's explanation, scored."""
         basic = {m.key for arm in self.arms.values() for m in arm.members.values() or [arm]}
         wanted = [(item, key) for item in items for key in sorted(basic)]
-        results = self.workers.map(title, tasks.explain, wanted)
+        results = self.workers.map("Explanations", tasks.explain, wanted)
         made = {(item.id, key): result for (item, key), result in zip(wanted, results, strict=True)}
 
         def whole(item: Item, arm: explainers.Method) -> Explanation:

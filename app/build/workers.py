@@ -20,19 +20,13 @@ from tqdm import tqdm
 from secondguess import explainers, study_design
 from secondguess.analysis import metrics
 from secondguess.study_design.errors import StudyError
+from secondguess.study_design.files import whole_file
 
 T = TypeVar("T")
 
 # The explainer libraries keep global random state, so a worker's threads must take turns.
 _turn = threading.Lock()
 _unpacked: dict[str, tuple[Any, ThreadpoolController]] = {}
-
-
-def write(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all."""
-    draft = path.with_name(f"{path.name}.part")
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 @contextmanager
@@ -98,20 +92,18 @@ class Workers:
         if todo := [i for i in range(len(tasks)) if i not in results]:
             calls = (delayed(_run)(*self._parcel, function, i, tasks[i]) for i in todo)
             done = Parallel(return_as="generator_unordered")(calls)
-            for i, result in tqdm(done, title, len(tasks), initial=len(results), mininterval=0.5):
-                write(files[i], form.dump_json(result))
+            bar = tqdm(done, title, len(tasks), initial=len(results), leave=False, disable=None)
+            for i, result in bar:
+                with whole_file(files[i]) as file_out:
+                    file_out.write(form.dump_json(result))
                 results[i] = result
         return [results[i] for i in range(len(tasks))]
 
 
 def _our_code() -> str:
     """Work is done again when the code that did it has changed."""
-    folders = (
-        *study_design.__path__,
-        *explainers.__path__,
-        *metrics.__path__,
-        Path(__file__).parent,
-    )
+    here = str(Path(__file__).parent)
+    folders = (*study_design.__path__, *explainers.__path__, *metrics.__path__, here)
     files = (file for folder in folders for file in sorted(Path(folder).rglob("*.py")))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 

@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from secondguess.study_design.columns import key
 from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.inputs import Row, Text
+from secondguess.study_design.tokens import unmarked
 
 Places = list[list[int]]
 
-# What tokenisers add: marks on pieces of words, and tokens that stand for no text.
-ADDED = re.compile(r"^##(?=.)|^[Ġ▁]|(\[(CLS|SEP|PAD)\]|<(/?s|pad|bos|eos)>)$", re.IGNORECASE)
 COMPARISON = re.compile(r"[<>=≤≥:]+")
 
 
@@ -57,7 +56,7 @@ def _in_order(text: Text, tokens: Sequence[str]) -> Places | None:
     parts = [_bare(part) for part in text.parts]
     whole, owners = "".join(parts), [i for i, part in enumerate(parts) for _ in part]
     places, done = [], 0
-    for token in (_bare(ADDED.sub("", token)) for token in tokens):
+    for token in (_bare(unmarked(token)) for token in tokens):
         start = whole.find(token, done)
         # Tokenisers drop punctuation, but one that skips a word is not listing them all.
         if start < 0 or _has_word(whole[done:start]):

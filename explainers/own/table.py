@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from secondguess.explainers.own.given import Given
-from secondguess.study_design.cells import as_list
+from secondguess.study_design.cells import as_list, is_list
 from secondguess.study_design.columns import find_column, numbers, refuse, texts
 from secondguess.study_design.errors import StudyError
 from secondguess.study_design.files import read_table
@@ -150,5 +150,4 @@ def _floats(column: "pd.Series[Any]") -> Any:
 def _single(weights: "pd.Series[Any]") -> bool:
     """Whether cells hold one number each, and not lists."""
     cells = weights.dropna().iloc[:100]
-    lists = sum(not np.isscalar(c) or bool(re.search(r"[\[{\s;|]|,.*,", str(c))) for c in cells)
-    return lists < len(cells) / 2 or not len(cells)
+    return sum(map(is_list, cells)) < len(cells) / 2 or not len(cells)

@@ -4,7 +4,7 @@ import pytest
 
 import secondguess
 from secondguess import StudyError
-from secondguess.analysis import responses
+from secondguess.analysis import response_columns, responses
 from tests.analysis.report.samples import plain, votes
 
 TABLE = plain(per_arm=6)
@@ -105,7 +105,7 @@ def test_votes_must_be_counts(tmp_path):
 
 
 def test_saving_memory_never_ties_scores(monkeypatch):
-    monkeypatch.setattr(responses, "LARGE", 0)
+    monkeypatch.setattr(response_columns, "LARGE", 0)
     table = TABLE.assign(score_small=TABLE.index / 8, score_close=1e12 + TABLE.index)
     read = responses.from_frame(table).responses
     assert read["score_small"].dtype == "float32"

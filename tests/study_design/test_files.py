@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from secondguess import StudyError
-from secondguess.study_design import files
-from secondguess.study_design.files import find_column, numbers, read_table
+from secondguess.study_design import delimited
+from secondguess.study_design.columns import find_column, numbers
+from secondguess.study_design.files import read_table
 
 ROWS = [[f"00{i}", ["NA", "café", "slow"][i % 3], str(i % 2)] for i in range(1, 8)]
 HEADER = "id,text,label\n"
@@ -45,7 +46,7 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 @pytest.mark.parametrize("options", [{}, {"expect": ["Label"], "categorical": True}])
 def test_saved_forms(tmp_path, monkeypatch, form, options):
-    monkeypatch.setattr(files, "CHUNK", 20)
+    monkeypatch.setattr(delimited, "CHUNK", 20)
     table = read(tmp_path, SAVED[form], **options)
     assert list(table) == ["id", "text", "label"]
     assert table.to_numpy().tolist() == ROWS

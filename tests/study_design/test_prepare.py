@@ -84,6 +84,7 @@ def drifting(texts):
         (lambda texts: np.log(RULES["texts"](texts)), "apply a softmax"),
         (lambda texts: RULES["texts"](texts) * np.nan, "not probabilities"),
         (lambda texts: RULES["texts"](texts)[:, ::-1], r"classes = \['yes', 'no'\]"),
+        (lambda texts: ["yes"] * len(texts), "not the predicted class"),
         (drifting, "when asked again"),
         (lambda texts: texts.shape, "failed on 400 texts with AttributeError"),
         (object(), "gives no probabilities"),

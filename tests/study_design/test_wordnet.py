@@ -40,17 +40,14 @@ def test_known_similarities(a, b):
     assert wu_palmer(first_sense(a), first_sense(b)) == pytest.approx(0.857, abs=0.001)
 
 
-def test_forms_lead_both_ways():
+def test_a_form_leads_to_each_of_its_bases():
     assert wordnet.bases("Saw", "v") == ["saw", "see"]
-    assert {"went", "gone", "goes", "going"} <= set(wordnet.inflections("go", "v"))
-    assert {"funnier", "funniest"} <= set(wordnet.inflections("funny", "a"))
-    assert wordnet.inflections("zzzq", "n") == []
 
 
 def test_pointers_and_frequencies(peer):
     counts = wordnet.frequencies("good", "a")
     good = next(iter(counts))
-    assert wordnet.antonyms("good", good) == ["bad"]
+    assert [sense.name for sense in good.related(wordnet.ANTONYM)] == ["bad.a.01"]
     assert counts[good] == peer.lemma("good.a.01.good").count() > 0
     similar = {s.name() for s in peer.synset("good.a.01").similar_tos()}
     assert {s.name for s in good.related(wordnet.SIMILAR)} == similar

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from secondguess import StudyError
+from secondguess.analysis.metrics.coverage import coverage
 from secondguess.analysis.metrics.scorer import Scorer
 from secondguess.analysis.metrics.suggest import suggest_keywords
 from secondguess.study_design import views
@@ -155,7 +156,10 @@ def test_coverage_shows_what_wordnet_added():
     shown = scorer().coverage(items)
     assert "25% of 4 texts hold one, and 50% with WordNet" in shown
     assert "WordNet added cats (like dog, ×1)" in shown
-    assert "Never seen: dog" in shown
+    made = scorer()
+    examples = [(item.input, item.output) for item in items]
+    assert "Never seen: dog" in coverage(made.lists, made.classes, examples)
+    assert "Never seen" not in shown  # a build's few items say little about that
     assert "WordNet" not in scorer(LISTS.replace(wordnet=False)).coverage(items)
     assert "model-labelled" in scorer().description
 
