@@ -26,7 +26,8 @@ CODEBOOK = {
         "answered_at": "When the answer was stored, in UTC.",
         "has_keywords": "1 if the input holds a keyword; in the forward test, the share of "
         "the studied examples that do.",
-        "studied": "The ids of the participant's learning examples, separated by spaces.",
+        "studied": "The ids of the participant's learning examples, separated by spaces. "
+        "Inside an id, a space is %20 and a percent sign %25.",
         "score_NAME": "An automatic metric of the item's explanation; in the forward test, "
         "the mean over the studied examples.",
     },

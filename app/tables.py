@@ -1,7 +1,10 @@
 """One version's stored answers as the tables that `Source` describes."""
 
+import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 from sqlalchemy import Select, select
@@ -21,6 +24,11 @@ def _scores(item: Item, method: str) -> dict[str, float | None]:
     scores = item.explanations[method].scores if method in item.explanations else {}
     keywords = None if item.has_keywords is None else float(item.has_keywords)
     return {"has_keywords": keywords} | {f"score_{name}": s for name, s in scores.items()}
+
+
+def _spaced(ids: Iterable[str]) -> str:
+    """Spaces part the ids, so those inside one are written as in a URL."""
+    return " ".join(re.sub(r"[\s%]", lambda found: quote(found[0]), name) for name in ids)
 
 
 class Tables:
@@ -106,7 +114,7 @@ class Tables:
         ).merge(self._items[self._items.pool == LEARNING], on=["arm", "item"])
         groups = seen.groupby("participant")
         means = groups[["has_keywords", *self._score_columns]].mean()
-        return means.assign(studied=groups["item"].agg(" ".join))
+        return means.assign(studied=groups["item"].agg(_spaced))
 
     def responses(self) -> pd.DataFrame:
         frame = self._answers(

@@ -94,7 +94,11 @@ def dataset(table: pd.DataFrame, data: Data, model: Interface | None, exact: boo
 
     usable = (facts["label"] >= 0) & (facts["content"] >= 0)
     if not usable.all():
-        log.warning("Left out %s rows with no label or no text.", f"{(~usable).sum():,}")
+        log.warning(
+            "Left out %s rows with no %s.",
+            f"{(~usable).sum():,}",
+            "label or no text" if data.text else "label",
+        )
     at = np.flatnonzero(usable)
     edits = inputs.iloc[at + len(table)].reset_index(drop=True) if data.edit_prefix else None
     facts, inputs = (frame.iloc[at].reset_index(drop=True) for frame in (facts, inputs))
@@ -149,10 +153,9 @@ def _with_edits(table: pd.DataFrame, cells: Cells, prefix: str) -> Cells:
 def _changed(old: "pd.Series[Any]", new: "pd.Series[Any]") -> "pd.Series[Any]":
     """An empty cell is unchanged."""
     given = texts(new).notna().to_numpy()
-    both = pd.concat([old, new[given]])
-    return both.iloc[np.where(given, len(old) + given.cumsum() - 1, np.arange(len(old)))].set_axis(
-        old.index
-    )
+    source = np.where(given, len(old) + given.cumsum() - 1, np.arange(len(old)))
+    both: pd.Series[Any] = pd.concat([old, new[given]])
+    return both.take(source).set_axis(old.index)
 
 
 def _as_expected(
@@ -177,7 +180,8 @@ def _rows(cells: Cells, data: Data) -> Read:
     if not 1 <= len(cells) <= MOST_FEATURES:
         raise StudyError(
             f"Participants see every feature, so a table needs 1 to {MOST_FEATURES}; this one has "
-            f"{len(cells)}. Choose them with `columns` under [data]."
+            f"{len(cells)}. Choose them with `columns` under [data] or, to study texts, name "
+            "their column as `text` there (`--text` for `init`)."
         )
     inputs = pd.DataFrame({n: c.reset_index(drop=True) for n, c in cells.items()})
     names = {find_column(inputs, name): shown for name, shown in data.names.items()}

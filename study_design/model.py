@@ -131,13 +131,20 @@ def _call(source: Any, batch: Batch) -> tuple[Floats, list[Any]]:
     """The model's numbers, and the names of their columns if it gives any."""
     try:
         answer = interface(source).predict(batch.copy())
-        names = [name for name in getattr(answer, "columns", ()) if isinstance(name, str)]
-        return np.asarray(answer, dtype=float), names
+        numbers = np.asarray(answer)
     except Exception as error:
         given = "texts" if isinstance(batch, list) else f"rows of {', '.join(batch.columns)}"
         raise StudyError(
             f"The model failed on {len(batch)} {given} with {error!r}. It must take them as "
             f"a {type(batch).__name__}, and return class probabilities."
+        ) from error
+    try:
+        names = [name for name in getattr(answer, "columns", ()) if isinstance(name, str)]
+        return numbers.astype(float), names
+    except (TypeError, ValueError) as error:
+        raise StudyError(
+            f"The model returned {numbers.ravel()[:3].tolist()!r:.100}, and not numbers. Return "
+            "each class's probability, as `predict_proba` does, and not the predicted class."
         ) from error
 
 

@@ -1,5 +1,6 @@
 """Balanced pools of items. A cell is an output class, right or wrong (and flipped or not)."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -172,6 +173,8 @@ class Pools:
         waiting = {cell: list(items) for cell, items in self.rest.items()}
         # An edited input must not be on show elsewhere, beside its output.
         seen: set[Input] = set()
+        # With more than two classes, flips should lead to each of them about as often.
+        reached: Counter[int] = Counter()
         while True:
             wave: list[Item] = []
             for cell, items in waiting.items():
@@ -181,10 +184,11 @@ class Pools:
             if not wave:
                 return twins
             for item, pairs in zip(wave, search(wave), strict=True):
-                for pair in pairs:
+                for pair in sorted(pairs, key=lambda pair: reached[pair[1].output]):
                     both = [item.replace(edit=edit) for edit in pair]
                     inputs = {item.input, *(edit.input for edit in pair)}
                     if seen.isdisjoint(inputs) and self.accepts(both).all() and self._hold(pair):
                         twins[item.cell(self.classes)].append(both)
                         seen |= inputs
+                        reached[pair[1].output] += 1
                         break

@@ -10,10 +10,11 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from secondguess.study_design.spaces.base import Ints
-from secondguess.study_design.spaces.features import describe
+from secondguess.study_design.spaces.features import are_dates, describe
 
 LEAK = 0.98
 READABLE = 15
+DATE = r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d\d(\d\d)?\b"
 
 
 def objection(cells: "pd.Series[Any]", labels: Ints) -> str | None:
@@ -25,6 +26,8 @@ def objection(cells: "pd.Series[Any]", labels: Ints) -> str | None:
     if known.nunique() > max(0.9 * len(known), 20):
         if not numeric and known.astype("str").str.count(" ").mean() > 3:
             return "is free text: to study it, pass it as --text"
+        if not numeric and known.astype("str").str.match(DATE).all():
+            return None if are_dates(known) else "holds dates: to use it, write them as 2024-03-01"
         named = re.search(r"(?i:(^|[\W_])(id|index|key|unnamed)\b)|[a-z]I[dD]$", str(cells.name))
         counts = numeric and (known % 1 == 0).all() and np.ptp(known) < 2 * len(known)
         if named or counts or not numeric:

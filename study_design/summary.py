@@ -14,11 +14,11 @@ def summary(materials: Materials) -> str:
 def _lines(materials: Materials) -> Iterator[str]:
     for topic in ("data", "model"):
         yield fill(materials.provenance.get(topic, ""), 100)
-    yield "\nBalance (the model's output / whether it is right / what the edit does)"
+    yield "\nBalance (a cell is the model's output, whether it is right, and what an edit does)"
     for name, pool in materials.pools.items():
-        yield f"  {name}: {len(pool)} items"
-        for cell, count in sorted(Counter(item.cell(materials.classes) for item in pool).items()):
-            yield f"    {count:4}  {cell}"
+        counts = Counter(item.cell(materials.classes) for item in pool).values()
+        each = " to ".join(map(str, sorted({min(counts), max(counts)})))
+        yield f"  {name}: {len(pool)} items, {each} in each of {len(counts)} cells"
     if materials.audit:
         yield f"\n{'Shortcut audit':60}  score  chance"
     for row in materials.audit:

@@ -28,7 +28,7 @@ def rehearse(folder: str | Path, participants: int = 20, *, seed: int = 0) -> in
     They replace an earlier rehearsal of the same materials. People's answers are not touched.
     """
     if not Path(folder, FILE).is_file():
-        raise StudyError(f"There is no {FILE} in {folder}. Run `secondguess build` first.")
+        raise StudyError(f"There is no {FILE} in {folder}. Run `secondguess build {folder}` first.")
     place = Path(folder).resolve(), database.locate(folder)
     with _stage(*place) as app:
         digest = app.config["MATERIALS"]

@@ -56,6 +56,8 @@ class Settings(Section):
         if len(set(self.arms)) < len(self.arms) or len(set(self.tests)) < len(self.tests):
             raise ValueError("list each arm and each test once")
         for arm in self.arms:
+            if arm != arm.lower() and re.fullmatch(NAME, arm.lower()):
+                raise ValueError(f"write the arm '{arm}' in small letters, as '{arm.lower()}'")
             if arm == ALL_METHODS or not re.fullmatch(NAME, arm):
                 raise ValueError(
                     f"the arm '{arm}' needs another name, of small letters, digits, - and _"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -46,7 +47,7 @@ class Feature:
         if self.edges is None:
             codes, values = cells.array.factorize()
             found = [self._places.get(value, missing) for value in values.tolist()]
-            return np.take([*found, missing], codes)
+            return np.asarray(np.take([*found, missing], codes))
         numbers = _scale(cells)
         return np.where(np.isnan(numbers), missing, np.searchsorted(self.edges, numbers, "right"))
 
@@ -61,13 +62,14 @@ def describe(cells: "pd.Series[Any]", name: str, edges: Sequence[float] | None) 
     known = cells[~gaps]
     values, starts = known.drop_duplicates(), None
     numeric = _is_numeric(cells) and not known.empty
-    if edges and not numeric:
+    if edges and not (numeric or known.empty):
         raise StudyError(f"The column '{cells.name}' has bins, but does not hold numbers.")
-    if edges or (edges is None and len(values) > FEW and (numeric or _are_dates(values))):
+    many = edges is None and len(values) > FEW and (numeric or are_dates(values))
+    if many or (edges and numeric):
         values, shown, starts = _binned(known, edges)
     elif numeric:
         values = values.sort_values()
-        shown = [_number(value) for value in values]
+        shown = _written(values.tolist())
     else:
         values = values.sort_values(key=lambda v: v.astype(str))
         shown = [" ".join(text.split()) or "(empty)" for text in values.astype(str)]
@@ -82,7 +84,7 @@ def describe(cells: "pd.Series[Any]", name: str, edges: Sequence[float] | None) 
     return Feature(str(cells.name), name, tuple(shown), values.reset_index(drop=True), starts)
 
 
-def _are_dates(values: "pd.Series[Any]") -> bool:
+def are_dates(values: "pd.Series[Any]") -> bool:
     """Only as in 2024-03-01: other spellings leave the order of day and month open."""
     written = values.astype("str").str.match(r"\d{4}-\d\d-\d\d").all()
     return bool(written and not np.isnan(_scale(values)).any())
@@ -125,13 +127,21 @@ def _quantiles(numbers: Floats) -> Floats:
     return np.append(inner, values[top : top + 2])
 
 
-def _number(value: float, digits: int | None = None) -> str:
-    if float(value).is_integer():
-        return f"{int(value):,}" if abs(value) >= 10_000 else str(int(value))
-    return np.format_float_positional(value, digits, fractional=False, trim="-")
+def _written(values: Sequence[float], digits: int | None = None) -> list[str]:
+    """A column's numbers in one style. Only long ones get commas, which would spoil a year."""
+    mark = "," if max(map(abs, values)) >= 10_000 else ""
+
+    def written(value: float) -> str:
+        if float(value).is_integer():
+            return f"{int(value):{mark}}"
+        plain = np.format_float_positional(value, digits, fractional=False, trim="-")
+        return f"{Decimal(plain):{mark}f}"
+
+    return list(map(written, values))
 
 
 def _rounded(lows: Floats, highs: Floats) -> tuple[list[str], list[str]]:
     """The bins' ends, in the fewest digits that tell the bins apart."""
-    digits = next(d for d in range(3, 18) if len({_number(x, d) for x in lows}) == len(lows))
-    return [_number(x, digits) for x in lows], [_number(x, digits) for x in highs]
+    digits = next(d for d in range(3, 18) if len(set(_written(list(lows), d))) == len(lows))
+    ends = _written([*lows, *highs], digits)
+    return ends[: len(lows)], ends[len(lows) :]

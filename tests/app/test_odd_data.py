@@ -1,5 +1,7 @@
 """Data and models as they come out of a notebook."""
 
+from urllib.parse import unquote
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from secondguess import StudyError, build
+from secondguess import StudyError, build, export, rehearse
 from tests.studies import RULES, noisy, people, reviews, study
 
 PEOPLE, REVIEWS = people(), reviews()
@@ -165,6 +167,22 @@ def test_an_empty_split_cell_is_held_out(tmp_path):
     table = REVIEWS.assign(part=["train", None] * 300)
     pool = built(tmp_path, table, RULES["texts"], data='split = "part"').pools["forward"]
     assert {int(item.id) % 2 for item in pool} == {1}
+
+
+def test_a_columns_numbers_are_written_in_one_style(tmp_path):
+    table = PEOPLE.assign(pay=[7298, 12345.5, 99999] * 300, year=[1999, 2020] * 450)
+    pool = built(tmp_path, table, RULES["rows"], tests=["forward"]).pools["forward"]
+    shown = {part for item in pool for part in item.input.parts[-2:]}
+    assert shown == {"7,298", "12,345.5", "99,999", "1999", "2020"}
+
+
+def test_ids_with_spaces_stay_apart_among_the_studied_examples(tmp_path):
+    table = REVIEWS.assign(key=[f"review {n}" for n in range(len(REVIEWS))])
+    pools = built(tmp_path, table, RULES["texts"], data='id = "key"', tests=["forward"]).pools
+    rehearse(tmp_path, 2)
+    studied = export(tmp_path, simulated=True)["studied"].str.split()
+    assert set(studied.map(len)) == {4}
+    assert set(studied.explode().map(unquote)) == {item.id for item in pools["learning"]}
 
 
 def test_a_wide_table(tmp_path):
