@@ -19,9 +19,16 @@ class Paragraph:
     tone: Literal["plain", "answer", "caution", "note"] = "plain"
     # A few words that say what the text is about.
     lead: str = ""
+    # The figures behind the text, each with its name.
+    details: Sequence[tuple[str, str]] = ()
+
+    @property
+    def sentences(self) -> str:
+        return f"{self.lead}. {self.text}" if self.lead else self.text
 
     def __str__(self) -> str:
-        return f"{self.lead}. {self.text}" if self.lead else self.text
+        details = "; ".join(map(" ".join, self.details))
+        return f"{self.sentences} [{details}]" if details else self.sentences
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,13 @@
 """A table as LaTeX, for the booktabs package."""
 
+from collections.abc import Iterator
+
 from secondguess.analysis.report.blocks import CONTROL_CODES, SIMULATED, Table
 
+# A float cannot break across pages, and longtable does not work in two columns. So a long table
+# becomes several floats, each of which fits the standard classes' page.
+PAGE_LINES = 42
+LINE_LETTERS = 70
 ESCAPES = str.maketrans(
     {
         **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -29,33 +35,53 @@ def escape(text: str) -> str:
     return " ".join(CONTROL_CODES.sub(" ", text).split()).translate(ESCAPES)
 
 
-def render(table: Table, *, simulated: bool) -> str:
-    count = len(table.header)
-    columns = "".join(
-        r"p{0.25\linewidth}" if i in table.prose else "r" if table.numeric(i) else "l"
-        for i in range(count)
-    )
-    body = []
+def _row(table: Table, row: list[str], span: int) -> tuple[list[str], int]:
+    """A row with its running text beneath it, and about how many lines they take."""
+    prose = [f"{table.header[i]}: {row[i]}" for i in table.prose if row[i]]
+    lines = [
+        " & ".join(map(escape, row[:span])) + r" \\",
+        *(rf"\multicolumn{{{span}}}{{p{{0.9\linewidth}}}}{{{escape(text)}}} \\" for text in prose),
+    ]
+    return lines, 1 + sum(1 + len(text) // LINE_LETTERS for text in prose)
+
+
+def _pages(table: Table, span: int) -> Iterator[list[str]]:
+    page: list[str] = []
+    used = 0
     for group, rows in table.rows.items():
-        body.append(r"\midrule")
+        heading = [r"\midrule"]
         if group:
-            body.append(rf"\multicolumn{{{count}}}{{l}}{{\emph{{{escape(group)}}}}} \\")
-        body += [" & ".join(map(escape, row)) + r" \\" for row in rows]
+            heading.append(rf"\multicolumn{{{span}}}{{l}}{{\emph{{{escape(group)}}}}} \\")
+        for i, row in enumerate(rows):
+            lines, height = _row(table, row, span)
+            if page and used + height > PAGE_LINES:
+                yield page
+                page, used = [], 0
+            if i == 0 or not page:
+                page += heading
+                used += 1
+            page += lines
+            used += height
+    yield page
+
+
+def render(table: Table, *, simulated: bool) -> str:
+    span = len(table.header) - len(table.prose)
+    columns = "".join("r" if table.numeric(i) else "l" for i in range(span))
     caption = f"{SIMULATED}. {table.caption}" if simulated else table.caption
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}",
+    lines = [r"% Needs \usepackage{booktabs}"]
+    for n, body in enumerate(_pages(table, span)):
+        lines += [
             r"\begin{table*}",
             r"\centering\small",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
-            " & ".join(map(escape, table.header)) + r" \\",
+            " & ".join(map(escape, table.header[:span])) + r" \\",
             *body,
             r"\bottomrule",
             r"\end{tabular}",
-            rf"\caption{{{escape(caption)}}}",
-            rf"\label{{tab:{table.name}}}",
+            rf"\caption{{{escape(caption)}{' (Continued.)' if n else ''}}}",
+            rf"\label{{tab:{table.name}{f'-{n + 1}' if n else ''}}}",
             r"\end{table*}",
-            "",
         ]
-    )
+    return "\n".join([*lines, ""])

@@ -15,7 +15,7 @@ def render(document: Document) -> str:
         parts.append(_heading(title, "-"))
         for block in blocks:
             if isinstance(block, Paragraph):
-                parts.append(_fill(("Note: " if block.tone == "caution" else "") + str(block)))
+                parts.append(_paragraph(block))
             elif isinstance(block, Table):
                 parts.append(_table(block))
     text = "\n\n".join([*parts, _fill(document.stamp)])
@@ -30,6 +30,12 @@ def _fill(text: str, indent: str = "") -> str:
     return textwrap.fill(
         text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
     )
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    text = _fill(("Note: " if paragraph.tone == "caution" else "") + paragraph.sentences)
+    width = max((len(name) for name, _ in paragraph.details), default=0)
+    return "\n".join([text, *(f"  {name:{width}}  {size}" for name, size in paragraph.details)])
 
 
 def _table(table: Table) -> str:

@@ -24,70 +24,88 @@ from secondguess.analysis.report.wording import (
 )
 from secondguess.study_design.materials import CONTROL, LEARNING
 
+# Marks an effect that is significant only before Holm's correction.
+ALONE = "*"
+
 
 def answer(found: Findings) -> list[Block]:
-    answers = [*_arms(found), *_metrics(found), *_votes(found)]
-    if not answers:
-        answers = [("", "There are too few answers: none counts yet, so this study cannot tell.")]
+    others = [Paragraph(text, "answer", lead) for lead, text in (*_metrics(found), *_votes(found))]
+    blocks = [*_with_key(list(_arms(found))), *others]
+    simulated = "These participants are simulated: the report says nothing of how people would do."
+    nothing = "There are too few answers: none counts yet, so this study cannot tell."
     return [
-        *(Paragraph(text, "answer", lead) for lead, text in answers),
+        *[Paragraph(simulated, "caution")] * found.simulated,
+        *(blocks or [Paragraph(nothing, "answer")]),
         *(Paragraph(text, "caution") for text in _cautions(found)),
     ]
 
 
-def _arms(found: Findings) -> Iterator[tuple[str, str]]:
-    pooled = len(found.studies) > 1
-    where = partial(place, pooled=pooled)
+def _arms(found: Findings) -> Iterator[Paragraph]:
+    where = partial(place, pooled=len(found.studies) > 1)
     for row in records(found.primary):
-        yield (f"{where(row)}, primary comparison", primary_verdict(row))
-    if pooled:
-        by_test = found.pooled_effects.query("by == 'test'")
-        shared = found.effects.groupby("test")["study"].nunique()
-        for test, rows in grouped(by_test, lambda row: row.group).items():
-            if shared[test] > 1:
-                yield (f"Pooled over studies, {test} test", _against_control(rows))
+        yield Paragraph(primary_verdict(row), "answer", f"{where(row)}, primary comparison")
+    studies = found.effects.groupby("test")["study"].nunique()
+    pooled = {}
+    if len(found.studies) > 1:
+        by_test = grouped(found.pooled_effects.query("by == 'test'"), lambda row: row.group)
+        pooled = {test: rows for test, rows in by_test.items() if studies[test] > 1}
+    for test, rows in pooled.items():
+        yield Paragraph(_verdict(rows), "answer", f"Pooled over studies, {test} test", _sizes(rows))
     effects, contrasts = grouped(found.effects, where), grouped(found.contrasts, where)
     told = {(where(row), row.arm) for row in records(found.primary) if row.against == CONTROL}
     for heading, gains in grouped(found.gains, where).items():
         if not any(row.answers for row in gains):
-            yield heading, "There are too few answers: with none in Post, this study cannot tell."
-        elif heading in effects:
-            if rest := [row for row in effects[heading] if (heading, row.arm) not in told]:
-                yield (heading, _against_control(rest))
-        else:
-            yield (heading, _uncontrolled(gains, contrasts.get(heading, [])))
+            text = "There are too few answers: with none in Post, this study cannot tell."
+            yield Paragraph(text, "answer", heading)
+        elif heading not in effects:
+            yield Paragraph(_uncontrolled(gains, contrasts.get(heading, [])), "answer", heading)
+        elif rest := [row for row in effects[heading] if (heading, row.arm) not in told]:
+            if gains[0].test in pooled:
+                yield Paragraph(_verdict(rest), "plain", heading)
+            else:
+                yield Paragraph(_verdict(rest), "answer", heading, _sizes(rest))
 
 
 def _size(row: Row) -> str:
     return f"{signed(row.effect)} points (95% interval {span(row.low, row.high)})"
 
 
-def _against_control(rows: list[Row]) -> str:
-    sentences = [
-        f"The {row.arm} explanations "
-        + (
-            "helped people predict the model"
-            if row.effect > 0
-            else "made people's predictions worse"
+def _ranked(rows: list[Row]) -> list[Row]:
+    return sorted((row for row in rows if pd.notna(row.p)), key=lambda row: -row.effect)
+
+
+def _sizes(rows: list[Row]) -> list[tuple[str, str]]:
+    return [
+        (
+            row.arm,
+            f"{signed(row.effect)} ({span(row.low, row.high)})"
+            + ALONE * bool(row.p < ALPHA <= row.p_holm),
         )
-        + f": {_size(row)} against control."
-        for row in sorted(rows, key=lambda row: -row.effect)
-        if row.p_holm < ALPHA
+        for row in _ranked(rows)
     ]
-    if unclear := [row for row in rows if row.p_holm >= ALPHA]:
-        arms = listing((row.arm for row in unclear), "or")
-        sizes = "; ".join(f"{row.arm} {_size(row)}" for row in unclear)
-        sentences.append(f"This study cannot tell whether {arms} helps. Against control: {sizes}.")
-    if alone := [row.arm for row in unclear if row.p < ALPHA]:
-        sentences.append(
-            f"Taken alone, {listing(alone)} would differ from control, but not once the number of "
-            "comparisons is allowed for."
-        )
-    if lacking := [row for row in rows if pd.isna(row.p)]:
-        arms = listing((row.arm for row in lacking), "or")
-        sentences.append(f"This study cannot tell whether {arms} helps.")
-        sentences += dict.fromkeys(row.note for row in lacking)
-    return " ".join(sentences)
+
+
+def _with_key(answers: list[Paragraph]) -> list[Paragraph]:
+    """What the figures mean, said once, after the last of them."""
+    if not (sizes := [size for answer in answers for _, size in answer.details]):
+        return answers
+    key = "Points of accuracy at predicting the model, against control, with 95% intervals."
+    if any(size.endswith(ALONE) for size in sizes):
+        key += f" {ALONE}\u00a0Clear alone, but not once the number of comparisons is allowed for."
+    end = max(i for i, answer in enumerate(answers, 1) if answer.details)
+    return [*answers[:end], Paragraph(key, "note"), *answers[end:]]
+
+
+def _verdict(rows: list[Row]) -> str:
+    clear = [row for row in _ranked(rows) if row.p_holm < ALPHA]
+    sentences = []
+    if helped := [row.arm for row in clear if row.effect > 0]:
+        sentences.append(f"The {listing(helped)} explanations helped.")
+    if harmed := [row.arm for row in clear if row.effect <= 0]:
+        sentences.append(f"The {listing(harmed)} explanations made predictions worse.")
+    if unclear := [row.arm for row in rows if row.arm not in helped + harmed]:
+        sentences.append(f"This study cannot tell whether {listing(unclear, 'or')} helps.")
+    return " ".join([*sentences, *dict.fromkeys(row.note for row in rows if pd.isna(row.p))])
 
 
 def _uncontrolled(gains: list[Row], contrasts: list[Row]) -> str:
@@ -160,8 +178,6 @@ def _preferred(row: Row) -> str:
 
 
 def _cautions(found: Findings) -> Iterator[str]:
-    if found.simulated:
-        yield "These participants are simulated: the report says nothing of how people would do."
     if found.interim:
         yield (
             "This report is interim: an arm is still open, or somebody is still under way. "

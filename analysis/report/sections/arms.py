@@ -29,6 +29,7 @@ PLAIN: dict[str, Cell] = {
     "Plain difference": lambda row: signed(row.difference),
     "Its interval": lambda row: span(row.difference_low, row.difference_high),
 }
+MANY = 10  # pairs of arms, past which a page folds their table
 FILLED = "Lines are 95% intervals. A filled mark is significant after Holm's correction."
 
 
@@ -81,8 +82,10 @@ def effects(found: Findings) -> list[Block]:
             "contrasts",
             "Differences between the other arms, in points, with Holm's correction among them.",
             found.contrasts,
-            {"Arms": lambda row: f"{row.arm} − {row.against}"} | _effect_columns(found.contrasts),
+            {"Arms": lambda row: f"{row.arm}\u00a0− {row.against}"}
+            | _effect_columns(found.contrasts),
             where,
+            folded="Differences between the other arms" * (len(found.contrasts) > MANY),
         ),
     ]
 

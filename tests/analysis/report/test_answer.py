@@ -28,11 +28,34 @@ def words(result):
 
 def test_it_opens_with_the_answer():
     table = plain(per_arm=30)
-    assert "The lime explanations helped people" in opening(report(table))
+    assert "The lime and shap explanations helped." in opening(report(table))
     swapped = table.replace({"arm": {"control": "lime", "lime": "control"}})
     said = opening(report(swapped))
-    assert "The lime explanations made people's predictions worse" in said
+    assert "The lime explanations made predictions worse" in said
     assert "cannot tell whether shap" in said
+
+
+def test_the_answer_gives_each_effect_once_with_its_interval():
+    result = report(plain(per_arm=30))
+    lime = result.effects.set_index("arm").loc["lime"]
+    size = f"{lime.effect:+.1f} ({lime.low:+.1f} to {lime.high:+.1f})"
+    assert f"\n  lime  {size}\n" in str(result)
+    assert f"<dt>lime</dt><dd>{size}</dd>" in result.html()
+    assert f"lime {size}" in json.loads(result.json())["summary"][0]
+
+
+def test_an_effect_that_holm_overturns_is_marked_and_not_called_helpful():
+    result = report(plain(per_arm=30))
+    assert "*" not in opening(result)
+    result = report(plain(per_arm=30))
+    result.effects[["p", "p_holm"]] = 0.03, 0.06
+    assert "helped" not in opening(result)
+    assert opening(result).count(")*") == 2
+    assert opening(result).count("number of comparisons") == 1
+
+
+def test_a_simulated_answer_says_so_first():
+    assert opening(report(study(simulated=True))).startswith("These participants are simulated")
 
 
 def test_too_few_answers_give_a_statement_and_no_interval():
@@ -167,7 +190,9 @@ def test_studies_are_pooled_and_keep_their_own_ids():
     result = report([plain(seed=1), plain(seed=2)])
     assert result.gains["participants"].tolist() == [12] * 6
     assert result.pooled_gains.query("by == 'test'")["participants"].tolist() == [24] * 3
-    assert opening(result).startswith("Pooled over studies")
+    pooled, _key, *each = result.document.sections["The answer"][:4]
+    assert pooled.lead.startswith("Pooled over studies")
+    assert [len(answer.details) for answer in (pooled, *each)] == [2, 0, 0]
 
 
 def test_versions_of_a_study_are_never_pooled():

@@ -12,7 +12,7 @@ import pytest
 
 import secondguess
 from secondguess import StudyError
-from secondguess.analysis.report import html
+from secondguess.analysis.report import html, latex
 from secondguess.analysis.report.blocks import Figure, Table
 from tests.analysis.report.samples import plain, study, votes
 from tests.tools import need
@@ -46,6 +46,16 @@ def test_every_format_has_the_same_tables(result, files):
     stored = pd.read_csv(io.BytesIO(files["tables/effects.csv"]))
     assert stored["low"].tolist() == pytest.approx(result.effects["low"].tolist())
     assert [row["low"] for row in json.loads(result.json())["effects"]] == [*result.effects["low"]]
+
+
+def test_a_long_latex_table_continues_under_its_headings():
+    rows = {"films": [[f"row{n}", "1", "word " * 30] for n in range(30)]}
+    table = Table("long", "Rows.", ["Name", "n", "Text"], rows, prose=[2])
+    floats = latex.render(table, simulated=False).split(r"\begin{table*}")[1:]
+    assert [part.count("Text: word") for part in floats] == [10, 10, 10]
+    assert all("Name & n " in part and r"\emph{films}" in part for part in floats)
+    assert re.findall(r"row(\d+)", "".join(floats)) == [str(n) for n in range(30)]
+    assert re.findall(r"tab:([\w-]+)", "".join(floats)) == ["long", "long-2", "long-3"]
 
 
 def test_every_file_says_simulated(files):
