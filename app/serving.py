@@ -54,8 +54,9 @@ def _announce(app: Flask, base_url: str, launch: bool) -> None:
     with database.of(app).session() as session, app.test_request_context(base_url=base_url):
         if digest := app.config["MATERIALS"]:
             version = session.get_one(Version, digest)
-            if launch:
-                studies.set_state(session, version.arms, "open", studies.COMMAND_LINE)
+            # What an admin has paused or closed stays so when the server restarts.
+            if launch and (waiting := [arm for arm in version.arms if arm.state == "draft"]):
+                studies.set_state(session, waiting, "open", studies.COMMAND_LINE)
                 session.commit()
             if all(arm.state != "open" for arm in version.arms):
                 _note(f"No arm of version {digest} is open. Launch them on the admin's page.")

@@ -82,6 +82,10 @@ def arms_of(session: Session, study: str) -> Sequence[Arm]:
     return session.scalars(query.execution_options(populate_existing=True)).all()
 
 
+def named(arms: Sequence[Arm]) -> str:
+    return ", ".join(f"{arm.test} {arm.name}" for arm in arms)
+
+
 def set_state(session: Session, arms: Sequence[Arm], state: str, who: str) -> None:
     """Change arms of one version. One version recruits at a time, so launching pauses the rest."""
     version = arms[0].version
@@ -96,8 +100,9 @@ def set_state(session: Session, arms: Sequence[Arm], state: str, who: str) -> No
     if changed := [arm for arm in arms if arm.state != state]:
         for arm in changed:
             arm.state = state
-        names = ", ".join(f"{arm.test} {arm.name}" for arm in changed)
-        log(session, who, version.study_name, f"{VERBS[state]} {names} of {version.digest}")
+        log(
+            session, who, version.study_name, f"{VERBS[state]} {named(changed)} of {version.digest}"
+        )
 
 
 def showing(study: Study) -> Version:

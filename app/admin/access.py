@@ -65,7 +65,7 @@ def done(version: Version, what: str) -> None:
     """Log an action, commit it, and tell the admin."""
     studies.log(db(), g.account.name, version.study_name, what)
     db().commit()
-    flash(f"{what}.")
+    flash(f"{what}.", "done")
 
 
 def _account(name: str, stamp: str) -> Account | None:

@@ -9,6 +9,7 @@ from secondguess.app.admin import live
 from secondguess.app.admin.access import db, done, rule, version_or_404
 from secondguess.app.models import Action, Arm, Study, Version
 from secondguess.study_design.errors import StudyError
+from secondguess.study_design.materials import digest as digest_of
 
 blueprint = Blueprint("overview", __name__)
 MAX_TARGET = 100_000
@@ -35,8 +36,9 @@ def _back(version: Version) -> ResponseReturnValue:
 
 
 def _chosen(version: Version) -> list[Arm]:
-    """The arm that a form names, or all of them."""
-    chosen = [arm for arm in version.arms if request.form.get("arm") in ("all", str(arm.id))]
+    """The arms that a form names: one, a test's, or all."""
+    named = request.form.get("arm")
+    chosen = [arm for arm in version.arms if named in ("all", arm.test, str(arm.id))]
     return chosen or abort(400, "That form names no arm of this version.")
 
 
@@ -52,9 +54,17 @@ def index() -> str:
 @rule(megabytes=studies.MAX_MEGABYTES)
 def upload() -> ResponseReturnValue:
     try:
-        if not (file := request.files.get("materials")):
+        file = request.files.get("materials")
+        if not file or not str(file.filename).lower().endswith(".json"):
             raise StudyError("Choose the materials.json that `secondguess build` wrote.")
-        return _back(studies.add_version(db(), file.read(), g.account.name))
+        content = file.read()
+        known = db().get(Version, digest_of(content))
+        version = studies.add_version(db(), content, g.account.name)
+        flash(
+            "These materials were here already." if known else "Added. Preview, then launch.",
+            "done",
+        )
+        return _back(version)
     except StudyError as error:
         flash(str(error))
         return index(), 400
@@ -85,7 +95,7 @@ def target(digest: str) -> ResponseReturnValue:
     version, number = version_or_404(digest), whole_number("target", MAX_TARGET)
     for arm in (chosen := _chosen(version)):
         arm.target = number
-    names = "every arm" if len(chosen) > 1 else f"{chosen[0].test} {chosen[0].name}"
+    names = "every arm" if chosen == version.arms else studies.named(chosen)
     done(version, f"Set the target of {names} in {digest} to {number}")
     return _back(version)
 

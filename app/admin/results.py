@@ -114,7 +114,7 @@ def materials(digest: str) -> Response:
 def rehearse(digest: str) -> ResponseReturnValue:
     version, count = version_or_404(digest), whole_number("count", MAX_REHEARSAL)
     _run("rehearse", digest=digest, participants=count).close()
-    done(version, f"Rehearsed {digest} with {count} simulated participants an arm")
+    done(version, f"Rehearsed {digest} with simulated participants, {count} in each arm")
     return redirect(url_for(".index", digest=digest), 303)
 
 

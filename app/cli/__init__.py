@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from secondguess import __version__
-from secondguess.study_design.errors import StudyError
+from secondguess.study_design.errors import StudyError, suggest
 
 
 class Commands(click.Group):
@@ -22,6 +22,11 @@ class Commands(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in (names := self.list_commands(ctx)) and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command '{args[0]}'. {suggest(args[0], names)}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

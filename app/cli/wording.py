@@ -3,7 +3,7 @@ import click
 
 @click.command()
 def command() -> None:
-    """Print the participants' default wording, to replace in study.toml."""
+    """Print the participants' wording, to replace in study.toml."""
     from importlib.resources import files
 
     text = files("secondguess.study_design.settings").joinpath("wording.toml").read_bytes()

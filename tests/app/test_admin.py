@@ -53,6 +53,31 @@ def test_a_study_is_run_from_the_browser_and_logged(make, database_url):
     assert logged == ["Paused", "Launched", "Closed", "Launched", "Set", "Added"]
 
 
+def test_a_tests_arms_are_launched_together(make):
+    admin = Staff(make())
+    form = admin.get(admin.home).soup.select(".heading form")[1]
+    page = admin.send(form["action"], arm=form.select_one("[name=arm]")["value"], state="open")
+    assert [b.text for b in page.soup.select(".badge")] == ["not launched"] * 2 + ["open"] * 2
+
+
+def test_an_upload_says_what_became_of_it(make):
+    admin = Staff(make())
+    assert "here already" in upload(admin, samples.materials()).words
+    assert "Added." in upload(admin, samples.materials(name="other")).words
+    page = admin.send("/admin/upload", materials=(io.BytesIO(b'title = "Films"'), "study.toml"))
+    assert "Choose the materials.json" in page.words
+
+
+def test_materials_from_before_a_piece_of_wording_existed_are_served(make):
+    app = make()
+    admin, old = Staff(app), samples.materials(name="old").model_dump(mode="json")
+    old["participants"]["wording"] = {"finished_title": "Merci"}
+    page = upload(admin, json.dumps(old).encode())
+    admin.send(f"{page.url}/state", arm="all", state="open")
+    last = Bot(app.test_client(), link_on(page)).finish().page
+    assert "Merci You have finished" in last.words
+
+
 @pytest.mark.parametrize("target", ["0", "-3", "1.5", "many", "", "9" * 30])
 def test_a_target_must_be_a_sensible_number(make, target):
     admin = Staff(make())

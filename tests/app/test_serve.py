@@ -12,7 +12,7 @@ from secondguess.app.cli import main
 from secondguess.app.export import export
 from secondguess.study_design.settings.participants import Participants
 from tests.app import samples
-from tests.app.bot import PASSWORD, Bot, Http, Visitor
+from tests.app.bot import PASSWORD, Bot, Http, Staff, Visitor
 
 
 @contextmanager
@@ -36,6 +36,21 @@ def test_both_printed_links_work_at_once(tmp_path):
         assert "4 of 4 arms open" in Visitor(Http()).get(links["Admin"]).words
         assert "Password" in Visitor(Http()).get(links["Admin"].partition("?")[0]).words
     assert len(export(tmp_path)) == 16
+
+
+def test_launching_again_leaves_paused_and_closed_arms_alone(make):
+    app = make()
+    admin = Staff(app)
+    admin.send(f"{admin.home}/state", arm="forward", state="open")
+    admin.send(f"{admin.home}/state", arm="forward", state="paused")
+    admin.send(f"{admin.home}/state", arm=1, state="closed")
+    with serving(app.config["FOLDER"], "--launch"):
+        states = [badge.text for badge in admin.get(admin.home).soup.select(".badge")]
+    assert states == ["closed", "paused", "open", "open"]
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "Did you mean 'build'" in run("biuld").stderr
 
 
 def test_the_server_imports_no_science(tmp_path):
