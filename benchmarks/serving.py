@@ -5,10 +5,10 @@ oTree is installed into a scratch environment, unless OTREE_VENV names one that 
 
 import os
 import shutil
-import statistics
 import subprocess
 import tempfile
 import venv
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,8 +17,8 @@ from tests.app.bot import Bot, Http, Visitor
 from tests.deployment.servers import Serve, Server
 
 OTREE = "otree==6.0.15"
-# In each round, each server takes one participant through 64 answers. The first round warms up.
-ROUNDS = 10
+# Participants for each server: a multiple of the arms, whose pages differ in size.
+WARM_UP, MEASURED = 3, 12
 TRIALS = 2 * ITEMS
 
 
@@ -35,7 +35,7 @@ class Otree(Server):
         self.command = [programs / "otree", "prodserver", f"127.0.0.1:{self.port}"]
 
     def session(self) -> str:
-        order = {"session_config_name": "trials", "num_participants": ROUNDS}
+        order = {"session_config_name": "trials", "num_participants": WARM_UP + MEASURED}
         reply = Http().session.post(f"{self.url}/api/sessions", json=order, timeout=120)
         return reply.json()["session_wide_url"]
 
@@ -53,22 +53,36 @@ def cpu(server: Server) -> float:
     return sum(server.family()[0].cpu_times()[:2])
 
 
-def ours(server: Server, link: str) -> float:
-    """The lesson and the notice between the phases are charged to the answers too."""
-    bot = Bot(Http(), server.url + link).until("predict")
-    start = cpu(server)
-    assert bot.finish(rating="4").page.code
-    return cpu(server) - start
+def ours(link: str) -> Iterator[None]:
+    """Pauses before each answer. The two pages between the phases are charged to answers too."""
+    bot = Bot(Http(), link)
+    for _ in range(TRIALS):
+        bot.until("predict")
+        yield
+        assert bot.step().status == 200
+    assert bot.page.code
 
 
-def theirs(server: Server, link: str) -> float:
+def theirs(link: str) -> Iterator[None]:
     visitor = OtreeVisitor(Http())
     visitor.get(link)
-    start = cpu(server)
     for number in range(1, TRIALS + 1):
         assert f"Question {number}" in visitor.page.text
+        yield
         visitor.post(visitor.page.url, {"answer": "1"})
-    return cpu(server) - start
+
+
+def measure(runs: list[tuple[Server, Callable, str]], people: int) -> list[float]:
+    """Milliseconds an answer. The servers take turns, so that noise hits all alike."""
+    visits = [visit(link) for _, visit, link in runs for _ in range(people)]
+    for visit in visits:
+        next(visit)
+    before = [cpu(server) for server, *_ in runs]
+    for _ in range(TRIALS):
+        for visit in visits:
+            next(visit, None)
+    spent = [cpu(server) - start for (server, *_), start in zip(runs, before, strict=True)]
+    return [1000 * seconds / (people * TRIALS) for seconds in spent]
 
 
 def main() -> None:
@@ -76,12 +90,12 @@ def main() -> None:
         scratch, runs = Path(name), []
         for answers in (0, 1_000_000):
             _, link = study(scratch / str(answers), answers)
-            runs.append((ours, stack.enter_context(Serve(scratch / str(answers))), link))
+            server = stack.enter_context(Serve(scratch / str(answers)))
+            runs.append((server, ours, server.url + link))
         otree = stack.enter_context(Otree(scratch))
-        runs.append((theirs, otree, otree.session()))
-        rounds = [[run(server, link) for run, server, link in runs] for _ in range(ROUNDS)]
-    columns = zip(*rounds[1:], strict=True)
-    empty, full, peer = (1000 * statistics.mean(column) / TRIALS for column in columns)
+        runs.append((otree, theirs, otree.session()))
+        measure(runs, WARM_UP)
+        empty, full, peer = measure(runs, MEASURED)
     print("| Server CPU for an answer and its next page | Ours | Beside | Ratio | Target |")
     print("|---|---|---|---|---|")
     for case, own, other, label, most in [
