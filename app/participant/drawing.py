@@ -1,7 +1,7 @@
 """The little arithmetic that the views' templates need."""
 
 from collections.abc import Iterable, Sequence
-from math import ceil
+from math import ceil, floor
 
 from secondguess.app.participant.wording import Wording
 from secondguess.study_design.inputs import Row, Text
@@ -62,18 +62,31 @@ def lead(margin: float) -> str:
     return _figure(100 * margin, next((d for d in range(4) if round(100 * margin, d)), 0))
 
 
+def _adding_up(terms: Sequence[float], digits: int) -> list[float]:
+    """Each term rounded up or down, by largest remainder, to add up to their rounded sum."""
+    units = [term * 10**digits for term in terms]
+    whole = [floor(unit) for unit in units]
+    nearest = sorted(range(len(units)), key=lambda i: whole[i] - units[i])
+    for i in nearest[: round(sum(units)) - sum(whole)]:
+        whole[i] += 1
+    return [unit / 10**digits for unit in whole]
+
+
 def ledger(weights: Sequence[float], baseline: float | None) -> dict[str, object]:
     """The listed weights and the sums, rounded so that the figures shown add up."""
     largest = max(map(abs, weights)) or 1
     # Probabilities are shown as points. A researcher's own weights may be on any scale.
     scale = 100 if largest < 10 else 1
     digits = next((d for d in range(4) if round(scale * largest, d) >= 10 ** (1 - d)), 4)
-    listed = {i: round(scale * weights[i], digits) for i in strongest(weights)}
-    start = round(scale * (baseline or 0), digits)
-    total = round(scale * ((baseline or 0) + sum(weights)), digits)
+    listed = strongest(weights)
+    rest = sum(weight for i, weight in enumerate(weights) if i not in listed)
+    terms = [scale * term for term in (*(weights[i] for i in listed), rest, baseline or 0)]
+    shown = [round(t, digits) for t in terms] if baseline is None else _adding_up(terms, digits)
     return {
-        "rows": [(i, _figure(listed[i], digits), weights[i] / largest) for i in listed],
-        "rest": _figure(total - start - sum(listed.values()), digits),
-        "baseline": _figure(start, digits, sign=""),
-        "total": _figure(total, digits, sign=""),
+        "rows": [
+            (i, _figure(shown[n], digits), weights[i] / largest) for n, i in enumerate(listed)
+        ],
+        "rest": _figure(shown[-2], digits),
+        "baseline": _figure(shown[-1], digits, sign=""),
+        "total": _figure(sum(shown), digits, sign=""),
     }

@@ -81,6 +81,7 @@ class Participants(Section):
     )
     # The defaults are copied in, so that materials hold every word that was shown. Stored materials
     # are checked against wording.toml, so it must never lose a key or a blank, or resize a list.
+    # It may gain keys: older materials then get the default.
     wording: Wording = Field(
         default={},
         validate_default=True,

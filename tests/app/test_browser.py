@@ -131,6 +131,18 @@ def test_each_kind_of_page_is_accessible_light_and_fits(make, visit, kind, test)
     check(page)
 
 
+def test_a_wide_screen_pairs_the_copies_and_ends_below_the_explanation(make, visit):
+    app = make(kind="table", tests=("counterfactual",), arms=("composite",))
+    page = visit(app, Bot(app.test_client(), launch(app)).until("lesson").until("predict").page.url)
+    page.set_viewport_size({"width": 1200, "height": 700})
+    case, edited, explanation, button = (
+        page.locator(part).bounding_box() for part in ("#case", "#edited", ".explanation", "button")
+    )
+    assert edited["y"] == case["y"]
+    assert edited["x"] > case["x"] + case["width"]
+    assert button["y"] > explanation["y"] + explanation["height"] - 150
+
+
 def test_a_long_word_does_not_widen_the_page(make, visit, monkeypatch):
     monkeypatch.setattr(samples, "DECIDERS", ("d" * 80, "s" * 80))
     monkeypatch.setattr(samples, "CLASSES", ("b" * 60, "g" * 60))

@@ -65,6 +65,15 @@ def test_the_figures_shown_add_up(weights, baseline, scale):
     assert sum(terms) == pytest.approx(total, abs=1e-6)
 
 
+def test_rounding_is_never_blamed_on_other_words(draw):
+    item = ITEM.replace(input=Text.split("A fine old film"))
+    page = draw(Weights(weights=(0.376, 0.0555, 0.0552, 0.0358), baseline=0.457), item)
+    assert [words(row) for row in page.select("tr")] == [
+        *("A +38", "fine +5", "old +5", "film +4"),
+        *("Starting point 46", "Total 98"),
+    ]
+
+
 def test_small_and_large_weights_stay_readable():
     assert [row[1] for row in drawing.ledger([0.0004, -0.0001], 0.99)["rows"]] == [
         "+0.040",
@@ -76,7 +85,7 @@ def test_small_and_large_weights_stay_readable():
 def test_a_rule_never_claims_more_than_its_precision(draw):
     page = draw(Rule(positions=(4, 2), precision=0.998))
     assert words(page) == (
-        "If a text has all of these: fine film then the model says good . "
+        "If the text has all of these: fine film then the model says good . "
         "This held for 99% of similar texts."
     )
     assert "No word stands out" in words(draw(Rule(positions=())))
