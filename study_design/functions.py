@@ -14,8 +14,8 @@ from typing import Any, Self
 
 from secondguess.study_design.errors import StudyError, suggest
 
-# The folder that was put on the import path, and every study file that has been run.
-_added: set[str] = set()
+# The folders that were put on the import path, and every study file that has been run.
+_added: list[str] = []
 _imported: set[str] = set()
 
 
@@ -87,17 +87,16 @@ def _named(file: Path, folder: Path) -> Iterator[Path]:
     for text in (text for text in texts if text.strip("./")):
         for place in (folder / text, Path(text)):
             with suppress(OSError, ValueError):  # most texts are not paths
-                inside = place.iterdir() if place.is_dir() else [place]
+                inside = place.iterdir() if place.is_dir() and not Path(text).root else [place]
                 yield from (found.resolve() for found in inside if found.is_file())
 
 
 def _import_from(path: Path) -> None:
     """Let a file import those beside it as they are now, and not another study's."""
-    sys.path[:] = [place for place in sys.path if place not in _added]
-    _added.clear()
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-        _added.add(str(path.parent))
+    if (folder := str(path.parent)) in _added or folder not in sys.path:
+        # After the installed packages, so that a study's shap.py cannot shadow one.
+        _added[:] = dict.fromkeys([folder, *_added])
+        sys.path[:] = [place for place in sys.path if place not in _added] + _added
     _imported.update(str(file) for file in _used(path) if file.suffix == ".py")
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")

@@ -8,26 +8,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from secondguess import __version__, explainers
+from secondguess.app.build.designs import DESIGNS
 from secondguess.app.build.explaining import Explaining
 from secondguess.app.build.workers import cores
-from secondguess.study_design import preference
-from secondguess.study_design.audit import audit
 from secondguess.study_design.files import whole_file
-from secondguess.study_design.materials import (
-    ALL_METHODS,
-    FILE,
-    LEARNING,
-    Item,
-    Materials,
-    Sequence,
-    Shortcut,
-    Test,
-)
+from secondguess.study_design.materials import FILE, Materials
 from secondguess.study_design.pools import Pools
 from secondguess.study_design.prepare import prepare
-from secondguess.study_design.sequences import sequences, shuffles
 from secondguess.study_design.settings.study import Settings, load
-from secondguess.study_design.subject import generator
 
 log = logging.getLogger(__name__)
 
@@ -64,34 +52,10 @@ def build(
 
 
 def _assemble(settings: Settings, draw: Pools, work: Explaining) -> Materials:
-    # Every pool is drawn before any is explained, so that too little data shows early.
-    pools: dict[str, tuple[Item, ...]] = {}
-    if "forward" in settings.tests:
-        pools |= {LEARNING: draw.learning, "forward": work.marked(draw.forward())}
-    if "counterfactual" in settings.tests:
-        log.info("Finding counterfactual edits")
-        pools["counterfactual"] = draw.counterfactual(work.search)
-    for name in (LEARNING, "counterfactual"):
-        if name in pools:
-            log.info("Explaining %d %s items", len(pools[name]), name)
-            pools[name] = work.explained(pools[name])
-
-    orders: dict[Test, tuple[Sequence, ...]] = {}
-    shortcuts: list[Shortcut] = []
-    for test in settings.tests:
-        rng = generator(settings.seed, "sequences", test)
-        if test == "preference":
-            count = settings.items.preference
-            tried = preference.halves(work.marked(draw.spare()), preference.TRIED * count)
-            log.info("Explaining %d inputs for the preference test", len(tried))
-            pools[test] = preference.questions(work.explained(tried), count, rng)
-            orders[test] = shuffles(count, rng)
-        else:
-            learning = pools[LEARNING] if test == "forward" else ()
-            orders[test] = sequences(
-                pools[test], draw.asked, learning, draw.studied, draw.classes, rng
-            )
-            shortcuts += audit(test, pools[test], orders[test], draw.classes, draw.cues)
+    designs = {test: kind(draw, work) for test, kind in DESIGNS.items() if test in settings.tests}
+    for design in designs.values():
+        design.explain()
+    orders = {test: designs[test].sequences() for test in settings.tests}
 
     provenance = draw.prepared.provenance | draw.describe()
     provenance |= {f"arm {arm}": method.description for arm, method in work.arms.items()}
@@ -102,11 +66,11 @@ def _assemble(settings: Settings, draw: Pools, work: Explaining) -> Materials:
         title=settings.title,
         seed=settings.seed,
         classes=draw.classes,
-        arms={t: (ALL_METHODS,) if t == "preference" else settings.arms for t in settings.tests},
-        pools=pools,
+        arms={test: designs[test].arms() for test in settings.tests},
+        pools={name: pool for design in designs.values() for name, pool in design.pools.items()},
         sequences=orders,
         participants=settings.participants,
         analysis=settings.analysis,
-        audit=tuple(shortcuts),
+        audit=tuple(row for test in orders for row in designs[test].audit(orders[test])),
         provenance=provenance,
     )
