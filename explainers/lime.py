@@ -42,6 +42,8 @@ class Lime(Method):
             pieces.append((kept.astype(float), self.subject.model(variants), distances))
         # The library's penalty would crush a lone word's weight, as its only variant is so remote.
         ridge = Ridge(alpha=1 if size > 1 else 1e-6)
+        # The library also scores its fit, which nobody sees and which takes as long as fitting.
+        ridge.score = ridge.predict = lambda *_, **__: None
         baseline, pairs, *_ = LimeBase(lambda d: np.exp(-(d**2) / 2)).explain_instance_with_data(
             *map(np.concatenate, zip(*pieces, strict=True)),
             label=item.output,

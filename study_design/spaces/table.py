@@ -59,8 +59,9 @@ class TableSpace:
         return self._frame(np.where(keep, self._codes([shown]), self.train[donors]))
 
     @cached_property
-    def _sorted(self) -> Ints:
-        return np.sort(self.train, axis=0)
+    def _sorted(self) -> Any:
+        """In small numbers, column by column, since it is read at random."""
+        return np.asfortranarray(np.sort(self.train, axis=0), np.int16)
 
     def neighbours(self, shown: Row, draws: Floats) -> tuple[pd.DataFrame, Mask, Floats]:
         codes = np.take_along_axis(self._sorted, (draws[:, 1:] * self.donors).astype(np.intp), 0)
