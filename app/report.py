@@ -70,6 +70,8 @@ def load(
         return _versions(path, simulated)
     if not path.exists():
         raise StudyError(f"There is no folder or file {path}. Check its name.")
+    if path.name in (FILE, "study.toml") or path.suffix == ".db":
+        raise StudyError(f"{path.name} is only part of a study. Name its folder: {path.parent}")
     return [responses.read(path, columns, encoding=encoding)]
 
 

@@ -55,6 +55,8 @@ def command(sources: tuple[Path, ...], as_json: bool, out: Path | None, **option
     if out and any(out.resolve() == source.resolve() and source.is_file() for source in sources):
         raise click.BadParameter("that would overwrite the responses.", param_hint="--out")
     result = report(sources, **options)
+    if result.answers.empty and not result.simulated and any(s.is_dir() for s in sources):
+        click.echo("No person's answers count yet. For a rehearsal's, add --simulated.", err=True)
     if out:
         result.save(out)
         click.echo(f"Saved {out}", err=True)

@@ -46,7 +46,10 @@ def test_a_rehearsal_is_reported_until_people_come(make, tmp_path):
         secondguess.report(folder, simulated=True)
     secondguess.rehearse(folder, 2)
     assert "(simulated)" in run(folder).stdout
-    Bot(app.test_client(), launch(app)).finish()
+    person = Bot(app.test_client(), launch(app)).until("predict")
+    assert "add --simulated" in run(folder).stderr
+    person.finish()
+    assert run(folder).stderr == ""
     people = secondguess.report(folder)
     assert (people.simulated, people.gains["participants"].tolist()) == (False, [1])
     assert secondguess.report(folder, simulated=True).gains["participants"].tolist() == [2] * 4
@@ -79,9 +82,12 @@ def test_a_terminal_without_unicode(path):
 
 
 def test_mistakes_get_a_sentence(path):
+    path.with_name("secondguess.db").touch()
+    path.with_name("empty").mkdir()
     for arguments, message in [
         ([path.with_name("none.csv")], "no folder or file"),
-        ([path.parent], "no built study"),
+        ([path.with_name("empty")], "no built study"),
+        ([path.with_name("secondguess.db")], "Name its folder"),
         ([path, path], "given twice"),
         ([path, "--columns=worker"], "ours=theirs"),
         ([path, COLUMNS, "--out", path], "overwrite"),
