@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -99,6 +100,11 @@ def dataset(table: pd.DataFrame, data: Data, model: Interface | None, exact: boo
             f"{(~usable).sum():,}",
             "label or no text" if data.text else "label",
         )
+    if (long := ~facts["fits"]).mean() > 0.1:
+        log.warning(
+            "%s texts are too long to be items. To use them, raise `max_words` under [data].",
+            f"{long.sum():,}",
+        )
     at = np.flatnonzero(usable)
     edits = inputs.iloc[at + len(table)].reset_index(drop=True) if data.edit_prefix else None
     facts, inputs = (frame.iloc[at].reset_index(drop=True) for frame in (facts, inputs))
@@ -154,8 +160,18 @@ def _changed(old: "pd.Series[Any]", new: "pd.Series[Any]") -> "pd.Series[Any]":
     """An empty cell is unchanged."""
     given = texts(new).notna().to_numpy()
     source = np.where(given, len(old) + given.cumsum() - 1, np.arange(len(old)))
-    both: pd.Series[Any] = pd.concat([old, new[given]])
+    both: pd.Series[Any] = pd.concat([old, _like(old, new[given])])
     return both.take(source).set_axis(old.index)
+
+
+def _like(old: "pd.Series[Any]", new: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Edited cells in their column's own type, if it can hold them."""
+    if isinstance(old.dtype, pd.CategoricalDtype) and not new.isin(old.cat.categories).all():
+        return new
+    with suppress(TypeError, ValueError):
+        if ((cast := new.astype(old.dtype)).astype(object) == new.astype(object)).all():
+            return cast
+    return new
 
 
 def _as_expected(

@@ -27,7 +27,8 @@ def typed(column: "pd.Series[Any]") -> "pd.Series[Any]":
     if not len(values) or numeric.mean() < 0.9:
         return column
     found = numbers(column, missing=NO_NUMBER)
-    return found.astype("int64") if (found % 1 == 0).all() else found
+    whole = (found % 1 == 0) & (found.abs() < 2**63)
+    return found.astype("int64") if whole.all() else found
 
 
 def as_learned(column: "pd.Series[Any]", known: Sequence[Any]) -> "pd.Series[Any]":

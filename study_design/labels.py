@@ -18,6 +18,10 @@ def _key(value: object) -> str:
     return {"false": "0", "true": "1"}.get(text, text)
 
 
+def _written(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    return texts(cells, lambda values: values.mask(values == "?"))
+
+
 def _in_order(keys: Collection[str]) -> list[str]:
     """As a model that was trained on them has them: -2 before -1, and 5 before 10."""
     try:
@@ -30,7 +34,8 @@ class Labels:
     """`classes` are the shown names, in the sorted order of the data's own values."""
 
     def __init__(self, cells: "pd.Series[Any]", names: Mapping[str, str]) -> None:
-        counts = texts(cells).value_counts()
+        counts = _written(cells).value_counts()
+        counts = counts[counts > 0]  # a categorical column may list values that no row has
         # The commonest spelling of each class is the one that is shown.
         spelt = {_key(value): str(value) for value in counts.index[::-1]}
         for value in names:
@@ -56,8 +61,8 @@ class Labels:
         return self._index.get(_key(value))
 
     def encode(self, cells: "pd.Series[Any]") -> Ints:
-        """Each cell's class, or -1 for an empty cell."""
-        written = texts(cells).cat
+        """Each cell's class, or -1 for an empty cell or a question mark."""
+        written = _written(cells).cat.remove_unused_categories().cat
         found = [self.find(value) for value in written.categories]
         codes = np.array([*(-2 if i is None else i for i in found), -1])[written.codes]
         if (codes == -2).any():

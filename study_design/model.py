@@ -134,6 +134,8 @@ def _call(source: Any, batch: Batch) -> tuple[Floats, list[Any]]:
         numbers = np.asarray(answer)
     except Exception as error:
         given = "texts" if isinstance(batch, list) else f"rows of {', '.join(batch.columns)}"
+        if isinstance(batch, list) and not all(text.strip() for text in batch):
+            given += ", some of them emptied by leaving words out,"
         raise StudyError(
             f"The model failed on {len(batch)} {given} with {error!r}. It must take them as "
             f"a {type(batch).__name__}, and return class probabilities."
@@ -156,7 +158,7 @@ def checked(
     if own is None and (headed := _call(source, probe)[1]):
         own = None if None in map(labels.find, headed) else headed
     names = listed or (labels.classes if own is None else list(own))
-    found = [labels.find(name) for name in names]
+    found = [*range(len(names))] if names is labels.classes else [*map(labels.find, names)]
     if len(found) != len(labels.classes) or set(found) != set(range(len(found))):
         raise StudyError(
             f"The model's classes ({', '.join(map(str, names))}) are not the data's "

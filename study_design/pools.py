@@ -150,6 +150,11 @@ class Pools:
             cells = self._by_cell(own, ("stays", "flips"))
             each = self._test_count({c: len(v) for c, v in cells.items()}, "a test of your edits")
             return _flat({cell: items[:each] for cell, items in cells.items()})
+        if not self.prepared.has_model:
+            raise StudyError(
+                "With no model, the counterfactual test needs your own edits and their outputs. "
+                "Set `edit_prefix` and `edit_output` under [data], or leave the test out."
+            )
         twins = self._twins(search)
         what = "the counterfactual test, which needs a flipping and a non-flipping edit of each"
         each = self._test_count({cell: len(found) for cell, found in twins.items()}, what) // 2 * 2

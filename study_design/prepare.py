@@ -139,11 +139,12 @@ def prepare(
 
 def _on_variants(subject: Subject) -> list[Floats]:
     """Two models can agree on real rows, and differ on those that explainers make up."""
-    if subject.model is models.absent:
-        return []
     rng, space = generator("variants"), subject.space
     draws = ((shown, rng.random((20, 1 + len(shown.parts)))) for shown in subject.train[:20])
-    return [subject.model(space.neighbours(*pair)[0]).round(5) for pair in draws]
+    try:
+        return [subject.model(space.neighbours(*pair)[0]).round(5) for pair in draws]
+    except StudyError:
+        return []  # an absent or fussy model may never be asked about such inputs
 
 
 def _model(

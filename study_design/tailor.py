@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -40,6 +41,8 @@ def from_data(folder: Path, file: Path, label: str, text: str | None) -> Path:
         if bad:
             lines += ["ignore = [", *(f"  {toml(n)},  # {why}" for n, why in bad.items()), "]"]
 
+    lines += _readable(label, labels.classes, table=not text)
+
     title = file.stem.replace("_", " ").capitalize()
     trial = Settings(title=title, name="trial", tests=("forward",), arms=("lime",), data=data)
     found = prepare(folder, trial, table=table).candidates(24)
@@ -53,6 +56,15 @@ def from_data(folder: Path, file: Path, label: str, text: str | None) -> Path:
         keywords=starter.NO_KEYWORDS,
         items=_items(min(counts.values()) if len(counts) == cells else 0, cells),
     )
+
+
+def _readable(label: str, classes: tuple[str, ...], table: bool) -> list[str]:
+    """Participants read these names, and 'yes' or '1' alone does not say of what."""
+    bare = all(re.fullmatch(r"(?i)[-\d.]+|y(es)?|no?|t(rue)?|f(alse)?", name) for name in classes)
+    subject = label.replace("_", " ").capitalize()
+    names = (f"{toml(c)} = {toml(f'{subject}: {c}' if bare else c)}" for c in classes)
+    lines = [f"{'' if bare else '# '}classes = {{ {', '.join(names)} }}  # what participants read"]
+    return lines + ['# names = { a_column = "What participants read" }'] * table
 
 
 def _screen(

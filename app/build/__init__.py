@@ -58,7 +58,7 @@ def _assemble(settings: Settings, draw: Pools, work: Explaining) -> Materials:
     orders = {test: designs[test].sequences() for test in settings.tests}
 
     provenance = draw.prepared.provenance | draw.describe()
-    provenance |= {f"arm {arm}": method.description for arm, method in work.arms.items()}
+    provenance |= {f"arm {arm}": work.describe(arm) for arm in work.arms}
     provenance["keywords"] = work.scorer.description
     provenance["software"] = f"The materials were built with secondguess {__version__}."
     return Materials(

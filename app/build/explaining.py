@@ -48,6 +48,11 @@ class Explaining:
         kit = tasks.Kit(prepared.subject, methods, self.scorer, self.seed)
         self.workers = Workers(kit, folder / CACHE, (prepared.fingerprint, self.seed))
 
+    def describe(self, arm: str) -> str:
+        """An arm of the researcher's is named, as a paper's reader could not tell it otherwise."""
+        sentence = self.arms[arm].description
+        return sentence if arm in explainers.built_in() else f"Arm {arm}: {sentence}"
+
     def accepts(self, items: Sequence[Item]) -> Mask:
         """Which items every arm can explain."""
         verdicts = [method.accepts(items) for method in self.arms.values()]

@@ -187,3 +187,4 @@ def test_init_leaves_out_ids_and_leaks_and_writes_a_study_that_builds(tmp_path, 
     assert "Shortcut audit" in built.stdout
     materials = Materials.parse((folder / "materials.json").read_bytes())
     assert materials.pools["forward"][0].input.names == ("age", "job", "town", "debt")
+    assert materials.classes == ("Label: no", "Label: yes")

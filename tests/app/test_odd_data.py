@@ -185,6 +185,55 @@ def test_ids_with_spaces_stay_apart_among_the_studied_examples(tmp_path):
     assert set(studied.explode().map(unquote)) == {item.id for item in pools["learning"]}
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Categorical(PEOPLE["label"], ["unused", "yes", "no"]),
+        PEOPLE["label"].where(COUNT % 20 > 0, "?"),
+    ],
+    ids=["unused category", "question mark"],
+)
+def test_no_class_is_made_up(tmp_path, labels):
+    assert built(tmp_path, PEOPLE.assign(label=labels), RULES["rows"]).classes == ("no", "yes")
+
+
+def test_renamed_classes_keep_the_models_order(tmp_path):
+    table = PEOPLE.assign(label=(PEOPLE["label"] == "yes").astype(int))
+    renamed = built(tmp_path, table, RULES["rows"], data='classes = {0 = "1", 1 = "2"}')
+    assert outputs(renamed) == outputs(built(tmp_path, table, RULES["rows"]))
+
+
+def test_supplied_edits_keep_their_columns_types(tmp_path):
+    def model(rows):
+        assert list(rows.dtypes) == list(table.dtypes[:4])
+        return RULES["rows"](rows)
+
+    table = PEOPLE.astype({"job": "category"})
+    table = table.assign(new_job=["pilot", "cook", None] * 300, new_age=[20, 33, 70, None] * 225)
+    assert built(tmp_path, table, model, data='edit_prefix = "new_"').pools["counterfactual"]
+
+
+def test_huge_numbers_in_a_file_keep_their_value(tmp_path):
+    folder = study(tmp_path, PEOPLE.assign(mass=[1e22, 2e22] * 450), tests=["forward"])
+    shown = {item.input.parts[-1] for item in build(folder, jobs=1).pools["forward"]}
+    assert shown == {f"{10**22:,}", f"{2 * 10**22:,}"}
+
+
+def test_a_model_that_refuses_empty_texts_needs_to_take_them_only_for_explainers(tmp_path):
+    def model(texts):
+        assert all(map(str.strip, texts))
+        return RULES["texts"](texts)
+
+    built(tmp_path, REVIEWS, model)
+    with pytest.raises(StudyError, match="emptied by leaving words out"):
+        built(tmp_path, REVIEWS, model, arms=["lime"])
+
+
+def test_recorded_outputs_alone_make_no_counterfactual_test(tmp_path):
+    with pytest.raises(StudyError, match="needs your own edits"):
+        built(tmp_path, PEOPLE.assign(said=["no", "yes"] * 450), data='output = "said"')
+
+
 def test_a_wide_table(tmp_path):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(900, 200)))
     materials = built(tmp_path, PEOPLE.join(noise), RULES["rows"], tests=["forward"])
