@@ -132,14 +132,14 @@ def test_composite_is_its_four_members_with_the_last_step_alone(world):
     subject = world()
     found, composite = planted(subject, 1)[0], make("composite", subject)
     assert [m.key for m in composite.members.values()] == [
-        make(name, subject).key for name in composite.parts
+        make(name, subject).key for name in composite.members
     ]
     views = composite.explain(found, generator(0))
     assert [view.kind for view in views] == ["weights", "rule", "prototype", "boundary"]
     stored = Explanation(views=views).model_dump_json()
     assert Explanation.model_validate_json(stored).views == views
     longer = views[3].replace(steps=views[3].steps[:1] * 3)
-    parts = dict(zip(composite.parts, ((view,) for view in (*views[:3], longer)), strict=True))
+    parts = dict(zip(composite.members, ((view,) for view in (*views[:3], longer)), strict=True))
     assert composite.combine(found, parts, generator(0)) == (*views[:3], longer.replace(folded=2))
     assert list(composite.accepts([found, found.replace(output=0)])) == [True, False]
 
