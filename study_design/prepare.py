@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from secondguess.study_design import model as models
 from secondguess.study_design.data import Dataset, dataset, read
@@ -131,9 +132,12 @@ def prepare(
         f" It was right on {np.mean(said == truth[tried]):.1%} of {len(tried):,} held-out rows."
     )
 
-    rows = pd.util.hash_pandas_object(data.inputs).to_numpy()
+    # In pieces, as hashing copies every text.
+    pieces = (data.inputs[i : i + MOST_TRAINING] for i in range(0, len(truth), MOST_TRAINING))
+    rows = [pd.util.hash_pandas_object(piece).to_numpy() for piece in pieces]
     made_from = (data.settings.model_dump(), subject.classes, getattr(source, "version", None))
     fingerprint = joblib.hash((made_from, rows, train, truth, behaviour, _on_variants(subject)))
+    pa.default_memory_pool().release_unused()  # before the workers need the room
     return Prepared(subject, data, held, {"data": _describe(data), "model": about}, fingerprint)
 
 
