@@ -51,7 +51,7 @@ def test_a_pages_blocks_run_in_order(page, rehearsed, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
+    for file, anchor in re.findall(r"\]\((?!http|mailto)([^)#]*)#?([^)]*)\)", text(page)):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
