@@ -35,7 +35,7 @@ stock_loop(example("movies")[0], [*pools["learning"], *pools["counterfactual"]])
 
 def measure(*words):
     """Wall seconds of a Python process, and the peak gigabytes of it and its workers together."""
-    start, peak = time.perf_counter(), 0
+    begun, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen([sys.executable, *map(str, words)], stdout=output, stderr=output)
         while True:
@@ -43,33 +43,32 @@ def measure(*words):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             with suppress(psutil.TimeoutExpired):
-                code = process.wait(0.05)
+                code = process.wait(0.02)
                 break
         if code:
             output.seek(0)
             raise subprocess.SubprocessError(output.read().decode()[-2000:])
-    return time.perf_counter() - start, peak / 1e9
+    return time.perf_counter() - begun, peak / 1e9
 
 
 def secondguess(*words):
     return measure("-m", "secondguess", *words)
 
 
-def large(folder, name):
-    """Half a million rows: the example's, with numbers jittered or sentences joined in pairs."""
+def start(folder, kind, count):
+    """`init` on an example's rows, with numbers jittered or sentences joined in pairs."""
     rng = np.random.default_rng(0)
-    if name == "table":
-        rows = income()[0].sample(ROWS, replace=True, random_state=0)
-        rows["Age"] += rng.integers(-3, 4, ROWS)
-        rows["Hours a week"] += rng.integers(0, 5, ROWS)
+    if kind == "table":
+        rows = income()[0].sample(count, replace=True, random_state=0)
+        rows["Age"] += rng.integers(-3, 4, count)
+        rows["Hours a week"] += rng.integers(0, 5, count)
     else:
-        first, second = (movies()[0].sample(ROWS, replace=True, random_state=s) for s in (0, 1))
+        first, second = (movies()[0].sample(count, replace=True, random_state=s) for s in (0, 1))
         joined = first["text"].to_numpy() + " " + second["text"].to_numpy()
         rows = pd.DataFrame({"text": joined, "label": first["label"].to_numpy()})
-    rows.to_csv(file := folder / f"{name}.csv", index=False)
-    text = ["--text", "text"] * (name == "text")
-    secondguess("init", folder / name, "--data", file, "--label", "label", *text)
-    return secondguess("build", folder / name)
+    rows.to_csv(file := folder.with_suffix(".csv"), index=False)
+    text = ["--text", "text"] * (kind == "text")
+    return secondguess("init", folder, "--data", file, "--label", "label", *text)
 
 
 def main():
@@ -86,6 +85,7 @@ def main():
         )
         print(f"| The same again, from the cache | {secondguess('build', folder)[0]:.1f} s | | | |")
         for name in ("table", "text"):
-            seconds, peak = large(folder, name)
+            start(folder / name, name, ROWS)
+            seconds, peak = secondguess("build", folder / name)
             met = "met" if peak < 2 else "missed"
             print(f"| {ROWS:,} rows, {name} | {seconds:.0f} s, {peak:.2f} GB | | | 2 GB: {met} |")

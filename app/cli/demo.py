@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-SIMULATED = 16  # in each arm
+SIMULATED = 32  # in each arm
 
 
 @click.command()
