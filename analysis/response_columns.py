@@ -104,6 +104,7 @@ READERS: dict[str, Callable[[Column], Column]] = {
     **dict.fromkeys(["participant", "item", "question", "option", "materials"], _id),
     **dict.fromkeys(["study", "test", "arm"], _name),
     **dict.fromkeys(["cell", "answer", "model_output", "label", "studied"], _optional),
+    "broken_rule": _optional,
     **dict.fromkeys(["correct", "pre", "post"], _yes),
     "phase": lambda column: filled(_word(PHASE, column)),
     "status": lambda column: filled(_word(STATUS, column)),

@@ -8,6 +8,8 @@ _WHO = {
     "participant": "A random id, which is not the recruiter's.",
     "status": "started, finished, abandoned, screened_out, or excluded by an admin.",
     "simulated": "TRUE for a rehearsal's simulated participants.",
+    "broken_rule": "The exclusion rule, frozen at launch, that leaves the participant out of the "
+    "report. Empty if they broke none.",
 }
 _SECONDS = "Time on the page: the browser's measure, or without scripts the server's."
 

@@ -13,11 +13,12 @@ from pyarrow import Table, csv
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from secondguess.analysis.report.sample import broken_rule
 from secondguess.analysis.source import Source
 from secondguess.app.codebook import CODEBOOK
 from secondguess.app.database import Database, locate
 from secondguess.app.models import Study, Version
-from secondguess.app.tables import Tables
+from secondguess.app.tables import WHO, Tables
 from secondguess.study_design.columns import inert
 from secondguess.study_design.errors import StudyError, suggest
 from secondguess.study_design.files import whole_file
@@ -120,6 +121,18 @@ def sources(
         return stored_sources(database, Path(folder), name, simulated) if database else []
 
 
+def _exported(tables: Tables, table: str) -> pd.DataFrame:
+    """A file has no rules beside it, so each row says whether they leave its participant out."""
+    frame: pd.DataFrame = getattr(tables, table)()
+    rules, reasons = tables.materials.analysis, {}
+    if rules.min_seconds or rules.max_same_answer or rules.max_failed_checks is not None:
+        people = tables.participants()
+        broken = broken_rule(frame if table == "responses" else tables.responses(), people, rules)
+        reasons = dict(zip(people["participant"], broken.mask(broken == ""), strict=True))
+    frame.insert(len(WHO), "broken_rule", frame["participant"].map(reasons).astype("str"))
+    return frame
+
+
 def stored_table(
     database: Database | None,
     name: str | None,
@@ -131,9 +144,7 @@ def stored_table(
         rows = [(t, *entry) for t, columns in CODEBOOK.items() for entry in columns.items()]
         return pd.DataFrame(rows, columns=["table", "column", "meaning"])
     versions = _versions(database, name, simulated, digest) if database else ()
-    frames: list[pd.DataFrame] = [
-        frame for tables in versions if len(frame := getattr(tables, table)())
-    ]
+    frames = [frame for tables in versions if len(frame := _exported(tables, table))]
     if not frames:
         return pd.DataFrame(columns=[c for c in CODEBOOK[table] if not c.endswith("NAME")])
     return pd.concat(frames, ignore_index=True)

@@ -1,14 +1,15 @@
 """What all pages share: headers, error pages and the health check."""
 
+import secrets
 from contextlib import suppress
 
 from flask import Blueprint, Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import exc, select
+from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException, InternalServerError
 
 from secondguess.app import database, studies
-from secondguess.app.models import Study
+from secondguess.app.models import Secret
 from secondguess.app.participant.course import wording_of
 from secondguess.app.participant.wording import Wording
 from secondguess.study_design.settings.participants import Participants
@@ -46,11 +47,15 @@ def home() -> str:
 
 @blueprint.get("/health")
 def health() -> ResponseReturnValue:
+    """A full disk can still be read, so this commits a write, of which nothing remains."""
     try:
         with database.current().session() as session:
-            session.execute(select(Study.name).limit(1))
+            session.add(probe := Secret(name=secrets.token_hex(16), value=""))
+            session.flush()
+            session.delete(probe)
+            session.commit()
     except database.FAILURES:
-        return {"status": "the database does not answer"}, 503
+        return {"status": "the database cannot store answers"}, 503
     return {"status": "ok"}
 
 

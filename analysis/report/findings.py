@@ -10,6 +10,7 @@ from secondguess.analysis import stats
 from secondguess.analysis.report.pool import fact, is_simulated, version_mark
 from secondguess.analysis.report.sample import ARM, OUTCOMES, Sample, current_rules
 from secondguess.analysis.source import Source
+from secondguess.study_design.inputs import Input, Row
 from secondguess.study_design.materials import CONTROL, Item
 
 TABLES = (
@@ -21,6 +22,7 @@ PAIR = [*ARM, "against"]
 DROP_OUT = "if those who left gained nothing"
 READMITTED = "without the admins' exclusions"
 RULES_NOW = "under today's rules"
+ALL_STUDIES = "Pooled over studies"
 
 
 def _ordered(table: pd.DataFrame) -> pd.DataFrame:
@@ -110,19 +112,32 @@ class Findings:
         ]
 
     @cached_property
+    def pooled_tests(self) -> list[str]:
+        """The tests whose answer is pooled over studies."""
+        studies = self.effects.groupby("test")["study"].nunique()
+        return [] if self.versions else list(studies.index[studies > 1])
+
+    def _conclusions(self, comparison: stats.Comparison) -> pd.DataFrame:
+        """Every comparison that the answer rests on."""
+        pooled = comparison.pooled_effects.rename(columns={"group": "test"})
+        pooled = pooled[(pooled["by"] == "test") & pooled["test"].isin(self.pooled_tests)]
+        pooled = pooled.assign(study=ALL_STUDIES, against=CONTROL)
+        return pd.concat([pooled, _pairs(comparison)]) if len(pooled) else _pairs(comparison)
+
+    @cached_property
     def sensitivity(self) -> pd.DataFrame:
         """The comparisons again, for each `scenario` that changes who counts."""
         scenarios = {}
         if len(self.sample.leavers):
-            effects = stats.dropout_effects(self.answers, self.sample.leavers, self.how)
-            scenarios[DROP_OUT] = effects.assign(against=CONTROL)
+            leavers = self.sample.leavers
+            scenarios[DROP_OUT] = stats.compare_with_leavers(self.answers, leavers, self.how)
         if (self.sample.roster["status"] == "excluded").any():
             answers = Sample(self.studies, readmit=True).answers
-            scenarios[READMITTED] = _pairs(stats.compare(answers, self.how))
+            scenarios[READMITTED] = stats.compare(answers, self.how)
         if self.changes:
-            scenarios[RULES_NOW] = _pairs(self._now[1])
-        reported = _pairs(self._comparison)
-        again = [table.assign(scenario=name) for name, table in scenarios.items()]
+            scenarios[RULES_NOW] = self._now[1]
+        reported = self._conclusions(self._comparison)
+        again = [self._conclusions(c).assign(scenario=name) for name, c in scenarios.items()]
         table = pd.concat(again or [reported[:0].assign(scenario="")], ignore_index=True)
         numbers = ["effect", "low", "high", "p", "p_holm"]
         return table[["scenario", *PAIR, *numbers, "note"]].merge(
@@ -219,9 +234,17 @@ def _shown(item: Item | None, test: str, arm: str) -> tuple[str, str, str]:
     explanation = item.explanations.get(arm) if test == "counterfactual" else None
     return (
         item.input.plain,
-        item.edit.input.plain if item.edit else "",
+        _edited(item.input, item.edit.input) if item.edit else "",
         explanation.summary(item.input) if explanation else "",
     )
+
+
+def _edited(original: Input, edited: Input) -> str:
+    """A text is read whole; of a row, the changes are enough."""
+    if isinstance(edited, Row):
+        changed = edited.changed(original)
+        return "; ".join(f"{original.labels[i]} → {edited.parts[i]}" for i in changed)
+    return edited.plain
 
 
 def _primary(sample: Sample, comparison: stats.Comparison) -> pd.DataFrame:

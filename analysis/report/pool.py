@@ -134,7 +134,19 @@ def _merge(parts: list[Source], name: str) -> Source:
             table = stack(pieces).reset_index(drop=True)
             merged[kind] = table.assign(study=constant(name, len(table)))
     fullest = max(parts, key=lambda part: part.materials is not None)
-    return replace(_with(fullest, merged), name=name)
+    return replace(
+        _with(fullest, merged),
+        name=name,
+        interim=any(part.interim or _under_way(part) for part in parts),
+        concurrent=all(part.concurrent for part in parts),
+    )
+
+
+def _under_way(source: Source) -> bool:
+    """In our own exports, `started` means still at work. Other tools use it for drop-outs too."""
+    exported = source.materials is None and fact(source, "materials")
+    statuses = (table["status"] for table in tables(source).values() if "status" in table)
+    return bool(exported) and any(status.eq("started").any() for status in statuses)
 
 
 def _check_distinct(sources: list[Source]) -> None:
@@ -148,10 +160,20 @@ def _check_distinct(sources: list[Source]) -> None:
             raise StudyError(f"{first} and {name} hold the same answers. Give them once.")
 
 
+def _arms(source: Source) -> set[str]:
+    return {arm for table in tables(source).values() for arm in table["arm"].unique()}
+
+
 def _rename_control(sources: list[Source], control: str) -> list[Source]:
-    arms = {arm for s in sources for table in tables(s).values() for arm in table["arm"].unique()}
+    arms = {arm for source in sources for arm in _arms(source)}
     if not (spellings := [arm for arm in arms if arm.casefold() == control.casefold()]):
         raise StudyError(f"There is no arm '{control}'. {suggest(control, sorted(arms))}")
+
+    if any(s.materials and _arms(s) & {*spellings} - {CONTROL} for s in sources):
+        raise StudyError(
+            f"--control names a file's control arm, but '{control}' is an explanation method of a "
+            "built study. Find its differences from the other arms among the comparisons."
+        )
 
     def rename(table: pd.DataFrame) -> pd.DataFrame:
         if table["arm"].eq(CONTROL).any() and table["arm"].isin({*spellings} - {CONTROL}).any():

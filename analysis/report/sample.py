@@ -16,7 +16,10 @@ from secondguess.study_design.errors import StudyError
 from secondguess.study_design.settings.analysis import Analysis
 
 ARM = ["study", "test", "arm"]
-OUTCOMES = ["screened_out", "left_early", "left_after_pre", "under_way", "excluded", "counted"]
+OUTCOMES = [
+    *("screened_out", "left_early", "left_after_pre", "withdrew", "under_way", "excluded"),
+    "counted",
+]
 BY_ADMIN = "excluded by an admin"
 EMPTY = {
     "responses": [*ARM, "participant", "item", "phase", "correct"],
@@ -109,7 +112,7 @@ def _people(study: Source) -> pd.DataFrame:
     if "participants" in tables(study):
         return tables(study)["participants"].astype(dict.fromkeys([*ARM, *PERSON, "status"], "str"))
     listed = [
-        table[[c for c in (*PERSON, "status") if c in table]].drop_duplicates().astype("str")
+        table.filter([*PERSON, "status", "broken_rule"]).drop_duplicates().astype("str")
         for table in tables(study).values()
         if "participant" in table
     ]
@@ -129,10 +132,7 @@ def _roster(study: Source, rules: Analysis, readmit: bool) -> pd.DataFrame:
     if readmit:
         done = people["finished_at"].notna() if "finished_at" in people else True
         status = status.mask(status == "excluded", np.where(done, "finished", "abandoned"))
-    reason = pd.Series("", people.index, dtype="str")
-    for broken, words in _broken_rules(study, people, rules):
-        reason = reason.mask(broken & (reason == ""), words)
-    given = people.reindex(columns=["exclusion_reason"]).iloc[:, 0].astype("str").fillna("")
+    reason, given = broken_rule(study.responses, people, rules), _text(people, "exclusion_reason")
     reason = reason.mask(status == "excluded", (BY_ADMIN + ": " + given).str.removesuffix(": "))
     unfinished = status.isin(["started", "abandoned"])
     if not rules.require_finished and study.responses is not None:
@@ -140,8 +140,11 @@ def _roster(study: Source, rules: Analysis, readmit: bool) -> pd.DataFrame:
         unfinished &= ~_index(people).isin(_index(answered))
     if not rules.require_finished and study.votes is not None:
         unfinished &= ~_index(people).isin(_index(study.votes))
+    if study.participants is None:
+        unfinished |= (status == "finished") & _without_post(study, people)
     outcomes = {
         "screened_out": status == "screened_out",
+        "withdrew": unfinished & people.get("withdrew", False),
         "under_way": unfinished & (status == "started") & study.interim,
         "left_after_pre": unfinished & (bool(unfinished.any()) and _past_pre(study, people)),
         "left_early": unfinished,
@@ -149,6 +152,22 @@ def _roster(study: Source, rules: Analysis, readmit: bool) -> pd.DataFrame:
     }
     outcome = np.select(list(outcomes.values()), list(outcomes), "counted")
     return people.assign(outcome=outcome, reason=reason)
+
+
+def _text(people: pd.DataFrame, column: str) -> "pd.Series[str]":
+    return people.reindex(columns=[column])[column].astype("str").fillna("")
+
+
+def _without_post(study: Source, people: pd.DataFrame) -> Any:
+    """Other tools' files seldom mark drop-outs, but whoever never answered in Post is one."""
+    answers = study.responses
+    if answers is None:
+        return False
+    post = (answers["phase"] == "post") & answers["correct"].notna()
+    reached = post.groupby([answers[c] for c in PERSON]).any()
+    # An arm with no Post at all is told as such, not as everybody's leaving.
+    left = ~reached & reached.groupby(["test", "arm"]).transform("any")
+    return _index(people).isin(left.index[left])
 
 
 def _each(values: "pd.Series[Any]", people: pd.DataFrame) -> Any:
@@ -167,15 +186,27 @@ def _past_pre(study: Source, people: pd.DataFrame) -> Any:
     return _each((whole & (pre > 0)).astype(float), people) == 1
 
 
-def _broken_rules(study: Source, people: pd.DataFrame, rules: Analysis) -> list[tuple[Any, str]]:
+def broken_rule(
+    responses: pd.DataFrame | None, people: pd.DataFrame, rules: Analysis
+) -> "pd.Series[str]":
+    """The first rule that each person broke, or nothing. An export's rows bring theirs along."""
+    reason = _text(people, "broken_rule")
+    for broken, words in _breaches(responses, people, rules):
+        reason = reason.mask(broken & (reason == ""), words)
+    return reason
+
+
+def _breaches(
+    responses: pd.DataFrame | None, people: pd.DataFrame, rules: Analysis
+) -> list[tuple[Any, str]]:
     """Speed and sameness are judged on Pre alone, where no arm differs from another."""
     broken: list[tuple[Any, str]] = []
     if rules.max_failed_checks is not None and "failed_checks" in people:
         failed = people["failed_checks"] > rules.max_failed_checks
         broken.append((failed, f"failed attention checks: over {rules.max_failed_checks}"))
-    if study.responses is None or not (rules.min_seconds or rules.max_same_answer):
+    if responses is None or not (rules.min_seconds or rules.max_same_answer):
         return broken
-    pre = study.responses[study.responses["phase"] == "pre"]
+    pre = responses[responses["phase"] == "pre"]
     if rules.min_seconds and "seconds" in pre:
         fast = _each(pre.groupby(PERSON)["seconds"].median(), people) < rules.min_seconds
         broken.append((fast, f"median time for a Pre answer under {rules.min_seconds:g} s"))

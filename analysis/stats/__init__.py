@@ -7,7 +7,7 @@ from secondguess.analysis.stats.correlations import (
     gain_correlations,
     rating_correlations,
 )
-from secondguess.analysis.stats.effects import Comparison, compare, dropout_effects
+from secondguess.analysis.stats.effects import Comparison, compare, compare_with_leavers
 from secondguess.analysis.stats.items import cell_gains, item_gains
 from secondguess.analysis.stats.ratings import rating_effects
 from secondguess.analysis.stats.tables import holm
@@ -20,7 +20,7 @@ __all__ = [
     "Resampling",
     "cell_gains",
     "compare",
-    "dropout_effects",
+    "compare_with_leavers",
     "gain_correlations",
     "holm",
     "item_gains",

@@ -83,14 +83,14 @@ def compare(responses: pd.DataFrame, how: Resampling) -> Comparison:
     )
 
 
-def dropout_effects(
+def compare_with_leavers(
     responses: pd.DataFrame, leavers: pd.DataFrame, how: Resampling
-) -> pd.DataFrame:
-    """The effects if those who left after Pre had given their Pre answers again."""
+) -> Comparison:
+    """As if those who left after Pre had given their Pre answers again."""
     pre = leavers[leavers["phase"] == "pre"]
     parts = [responses, pre, pre.assign(phase="post")]
     needed = ["study", "test", "arm", "participant", "item", "cell", "studied", "phase", "correct"]
-    return compare(pd.concat([part.filter(needed) for part in parts]), how).effects
+    return compare(pd.concat([part.filter(needed) for part in parts]), how)
 
 
 def outcomes(arms: list[Arm], *, adjust: bool) -> list[Outcomes]:

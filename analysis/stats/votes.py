@@ -7,7 +7,7 @@ from scipy.special import gammaln, stdtr, stdtrit
 from secondguess.analysis.stats.arms import split
 from secondguess.analysis.stats.bootstrap import ALPHA, FEWEST, Interval, Resampling, intervals
 from secondguess.analysis.stats.series import Series
-from secondguess.analysis.stats.tables import TINY, Row, table, with_holm
+from secondguess.analysis.stats.tables import TINY, Row, sentences, table, with_holm
 from secondguess.analysis.stats.units import SCORE, score_columns
 
 COLUMNS = "study metric group questions votes top share chance low high p p_holm p_binomial note"
@@ -24,7 +24,11 @@ def preferences(votes: pd.DataFrame, how: Resampling) -> pd.DataFrame:
                 groups["with keywords"] = ballots[ballots["has_keywords"] == 1]
                 groups["without keywords"] = ballots[ballots["has_keywords"] == 0]
             key = {"study": study, "metric": column.removeprefix(SCORE)}
-            rows += [key | {"group": name} | _against_chance(b, how) for name, b in groups.items()]
+            found = [key | {"group": name} | _against_chance(b, how) for name, b in groups.items()]
+            if unscored := own["votes"].sum() - found[0]["votes"]:
+                left_out = f"Votes for an option with no score were left out: {unscored:,}."
+                found[0]["note"] = sentences([found[0]["note"], left_out])
+            rows += found
     return table(with_holm(rows, "study", "group"), COLUMNS)
 
 

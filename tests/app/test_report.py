@@ -8,8 +8,10 @@ from click.testing import CliRunner
 import secondguess
 from secondguess import StudyError
 from secondguess.app.cli import main
+from secondguess.study_design.settings.analysis import Analysis
 from tests.analysis.report.samples import plain
-from tests.app.bot import Bot, launch
+from tests.app import samples
+from tests.app.bot import Bot, Staff, launch
 
 
 def run(*arguments, **options):
@@ -37,6 +39,33 @@ def test_a_folder_and_its_exports_give_the_same_report(make, tmp_path):
     for row in direct["gains"]:
         own = counted[row["test"], row["arm"]]
         assert (row["pre"], row["post"]) == pytest.approx((own["pre"], own["post"]))
+
+
+def test_a_study_with_mishaps_is_told_alike_from_its_folder_and_its_export(make, tmp_path):
+    built = samples.materials("table", ("counterfactual",), ("control", "lime", "anchor"))
+    app = make(built.replace(analysis=Analysis(max_same_answer=0.9)))
+    link, admin, folder = launch(app), Staff(app), tmp_path / "films"
+    admin.send(f"{admin.home}/state", arm="3", state="closed")
+    for n in range(8):
+        bot = Bot(app.test_client(), link)
+        for turn in range(100):
+            if bot.page.kind:
+                bot.step(answer=(n + turn * n // 3) % 2)
+    Bot(app.test_client(), link).until("predict").step()
+    Bot(app.test_client(), link).finish()
+    bot.post(f"{bot.page.url}/withdraw", {})
+    secondguess.export(folder, out=tmp_path / "responses.csv")
+    direct, exported = (
+        secondguess.report(given, replicates=200) for given in (folder, tmp_path / "responses.csv")
+    )
+    for table in ("gains", "effects", "exclusions"):
+        assert getattr(direct, table).equals(getattr(exported, table))
+    assert exported.interim
+    assert "(1 still under way; 3 excluded)" in exported.methods
+    assert "(1 withdrew; 1 still under way; 3 excluded)" in direct.methods
+    assert "had 2 arms (control and lime)" in direct.methods
+    edited = direct.items.set_index(["arm", "item"]).loc[("lime", "counterfactual-4"), "edited"]
+    assert edited == "Review: dull → superb; Length in minutes: 4 → music"
 
 
 def test_a_rehearsal_is_reported_until_people_come(make, tmp_path):

@@ -86,7 +86,9 @@ def test_a_full_disk_under_sqlite(request, tmp_path):
             written = (tmp_path / f"{database.FILE}-wal").stat().st_size
             limit_files(site.server.family(), written + room if room else 0)
             crowd.suffer()
+            assert site.client().get(f"{site.url}/health").status_code == 503
             limit_files(site.server.family(), "unlimited")
+            assert site.client().get(f"{site.url}/health").status_code == 200
     assert_told_to_retry(crowd.setbacks)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from secondguess.analysis import stats
 from secondguess.analysis.report.blocks import Block, Paragraph
-from secondguess.analysis.report.findings import Findings
+from secondguess.analysis.report.findings import ALL_STUDIES, Findings
 from secondguess.analysis.report.sections.people import overturned
 from secondguess.analysis.report.wording import (
     ALPHA,
@@ -44,13 +44,10 @@ def _arms(found: Findings) -> Iterator[Paragraph]:
     where = partial(place, pooled=len(found.studies) > 1)
     for row in records(found.primary):
         yield Paragraph(primary_verdict(row), "answer", f"{where(row)}, primary comparison")
-    studies = found.effects.groupby("test")["study"].nunique()
-    pooled = {}
-    if len(found.studies) > 1:
-        by_test = grouped(found.pooled_effects.query("by == 'test'"), lambda row: row.group)
-        pooled = {test: rows for test, rows in by_test.items() if studies[test] > 1}
-    for test, rows in pooled.items():
-        yield Paragraph(_verdict(rows), "answer", f"Pooled over studies, {test} test", _sizes(rows))
+    by_test = [row for row in records(found.pooled_effects) if row.by == "test"]
+    for test in found.pooled_tests:
+        if rows := [row for row in by_test if row.group == test]:
+            yield Paragraph(_verdict(rows), "answer", f"{ALL_STUDIES}, {test} test", _sizes(rows))
     effects, contrasts = grouped(found.effects, where), grouped(found.contrasts, where)
     told = {(where(row), row.arm) for row in records(found.primary) if row.against == CONTROL}
     for heading, gains in grouped(found.gains, where).items():
@@ -58,9 +55,11 @@ def _arms(found: Findings) -> Iterator[Paragraph]:
             text = "There are too few answers: with none in Post, this study cannot tell."
             yield Paragraph(text, "answer", heading)
         elif heading not in effects:
-            yield Paragraph(_uncontrolled(gains, contrasts.get(heading, [])), "answer", heading)
+            built = any(s.materials for s in found.studies if s.name == gains[0].study)
+            text = _uncontrolled(gains, contrasts.get(heading, []), built=built)
+            yield Paragraph(text, "answer", heading)
         elif rest := [row for row in effects[heading] if (heading, row.arm) not in told]:
-            if gains[0].test in pooled:
+            if gains[0].test in found.pooled_tests:
                 yield Paragraph(_verdict(rest), "plain", heading)
             else:
                 yield Paragraph(_verdict(rest), "answer", heading, _sizes(rest))
@@ -108,12 +107,13 @@ def _verdict(rows: list[Row]) -> str:
     return " ".join([*sentences, *dict.fromkeys(row.note for row in rows if pd.isna(row.p))])
 
 
-def _uncontrolled(gains: list[Row], contrasts: list[Row]) -> str:
+def _uncontrolled(gains: list[Row], contrasts: list[Row], *, built: bool) -> str:
     if all(row.arm == CONTROL for row in gains):
         return "Only control has answers that count: too few for this study to tell anything yet."
     sentences = [
         "With no answers from an arm called control, this study cannot tell the effect of "
-        "explanations from that of practice. If a file calls it otherwise, use --control."
+        "explanations from that of practice.",
+        "" if built else "If a file calls it otherwise, use --control.",
     ]
     for row in gains:
         if pd.notna(row.low):

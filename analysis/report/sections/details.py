@@ -26,7 +26,9 @@ def ratings(found: Findings) -> list[Block]:
     where = partial(place, pooled=len(found.studies) > 1)
     caption = "Mean ratings."
     if all(study.materials for study in found.studies):
-        caption = "Mean ratings, from 1 to 7. Control saw no explanation, and rated its own grasp."
+        caption = "Mean ratings, from 1 to 7."
+        if found.mean_ratings["arm"].eq(CONTROL).any():
+            caption += " Control saw no explanation, and rated its own grasp."
     return [
         *tabulate(
             "mean-ratings",
@@ -108,7 +110,7 @@ def items(found: Findings) -> list[Block]:
             "Pre": lambda row: number(row.pre),
             "Post": lambda row: number(row.post),
             "Gain": lambda row: signed(row.gain),
-            "Answers": lambda row: f"{row.answers:,}",
+            "Post answers": lambda row: f"{row.answers:,}",
         },
         where,
         words=2,

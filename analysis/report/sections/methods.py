@@ -17,6 +17,7 @@ LEFT_OUT = {
     "screened_out": "screened out",
     "left_early": "left before the end of Pre",
     "left_after_pre": "left after Pre",
+    "withdrew": "withdrew",
     "under_way": "still under way",
     "excluded": "excluded",
 }
@@ -42,12 +43,13 @@ def _study(found: Findings, study: Source) -> Iterator[str]:
         yield from (
             f"{text.strip().rstrip('.')}." for text in materials.provenance.values() if text
         )
-        for test in materials.arms:
-            if (people["test"] == test).any():
-                yield _design(materials, test)
-        if people["arm"].nunique() > 1 and not found.simulated:
+        for test, built in materials.arms.items():
+            taken = set(people.loc[people["test"] == test, "arm"])
+            if taken:
+                yield _design(materials, test, [arm for arm in built if arm in taken])
+        if (people.groupby("test")["arm"].nunique() > 1).any() and not found.simulated:
             yield (
-                "Participants were assigned at random to one arm of one test."
+                "Each participant took one test, and was assigned at random to one of its arms."
                 if study.concurrent
                 else "Participants joined one arm of one test; not all arms were open together."
             )
@@ -61,12 +63,12 @@ def _study(found: Findings, study: Source) -> Iterator[str]:
                 f"{count(len(arms), 'arm')} ({listing(arms['arm'])})."
             )
     if len(people):
-        yield _flow(people)
+        yield _flow(people, "" if study.participants is not None else " with rows in the data")
     if study.interim:
         yield "Data collection had not ended."
 
 
-def _design(materials: Materials, test: Test) -> str:
+def _design(materials: Materials, test: Test, names: list[str]) -> str:
     first, pool = materials.sequences[test][0], materials.pools[test]
     items = count(len(first.post), "input") + _pool(len(first.post), len(pool))
     if test == "preference":
@@ -74,7 +76,7 @@ def _design(materials: Materials, test: Test) -> str:
             f"In the preference test (Kapteijns, 2023), participants saw {items}, each with "
             f"unnamed explanations ({listing(pool[0].explanations)}) in random order, and voted."
         )
-    arms = f"{count(len(materials.arms[test]), 'arm')} ({listing(materials.arms[test])})"
+    arms = f"{count(len(names), 'arm')} ({listing(names)})"
     opening = f"The {test} simulation test (Hase and Bansal, 2020) had {arms}: participants"
     if test == "counterfactual":
         return (
@@ -111,14 +113,14 @@ def _rules(rules: Analysis) -> Iterator[str]:
         )
 
 
-def _flow(people: pd.DataFrame) -> str:
+def _flow(people: pd.DataFrame, known: str) -> str:
     outcomes = people["outcome"].value_counts()
     others = [f"{outcomes[o]:,} {words}" for o, words in LEFT_OUT.items() if o in outcomes]
     if by_admin := (people["status"] == "excluded").sum():
         others[-1] += f", {by_admin:,} of them by a researcher's decision"
     analysed = people.loc[people["outcome"] == "counted", "participant"].nunique()
     return (
-        f"Of {count(people['participant'].nunique(), 'participant')}, {analysed:,} "
+        f"Of {count(people['participant'].nunique(), 'participant')}{known}, {analysed:,} "
         f"{'was' if analysed == 1 else 'were'} analysed"
         + (f" ({'; '.join(others)})." if others else ".")
     )
@@ -150,8 +152,13 @@ def _analysis(found: Findings) -> Iterator[str]:
                 else "gain, or in Post where Pre is lacking."
             )
         )
-    if len(pairs) > 1:
+    if pairs["p"].count() > 1:
         yield "Holm's method corrected each study's effects, and separately its other contrasts."
+    if found.pooled_tests:
+        yield (
+            "Pooled effects average each study's effect against its own control, weighted by its "
+            "answers, and were corrected among themselves."
+        )
     if found.correlations["r"].notna().any():
         yield (
             "Automatic scores' ranks were correlated with gains within arms, after removing the "

@@ -34,6 +34,7 @@ FLOW = {
     "screened_out": "Screened out",
     "left_early": "Left earlier",
     "left_after_pre": "Left after Pre",
+    "withdrew": "Withdrew",
     "under_way": "Under way",
     "excluded": "Excluded",
     "counted": "Counted",
@@ -78,7 +79,8 @@ def _scenario(found: Findings, name: str, scenario: str) -> list[Block]:
     if table[["p", "p_reported"]].isna().all(axis=None):
         return []
     pairs = _differing(found, scenario)
-    verdict = f"The conclusion for {listing(pairs)} changes" if pairs else "Every conclusion holds"
+    holds = "Every comparison of arms keeps its conclusion"
+    verdict = f"The conclusion for {listing(pairs)} changes" if pairs else holds
     columns: dict[str, Cell] = {
         "Arm": _pair,
         "Effect": lambda row: signed(row.effect),

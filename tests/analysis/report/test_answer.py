@@ -108,7 +108,7 @@ def test_only_those_who_finished_count_and_the_rest_are_shown():
     lime = result.participants.set_index("arm").loc["lime"]
     assert lime.iloc[2:].to_dict() == {
         **{"started": 12, "screened_out": 1, "left_early": 1, "left_after_pre": 2},
-        **{"under_way": 1, "excluded": 1, "counted": 6},
+        **{"withdrew": 0, "under_way": 1, "excluded": 1, "counted": 6},
     }
     assert result.gains["participants"].tolist() == [12, 6, 12]
     assert result.exclusions["reason"].tolist() == ["excluded by an admin: a bot"]
@@ -127,6 +127,41 @@ def test_drop_out_is_found_in_a_file_too():
     table = table.drop(table.index[table["participant"] == "p13"][:3])
     lime = report(table).participants.set_index("arm").loc["lime"]
     assert (lime["left_early"], lime["left_after_pre"], lime["counted"]) == (1, 1, 10)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_file_that_marks_no_drop_outs_still_shows_them(wide):
+    table = plain()
+    table = table[~(table["participant"].isin(["p12", "p13"]) & (table["phase"] == "post"))]
+    if wide:
+        table = table.pivot(index=["participant", "arm", "item"], columns="phase", values="correct")
+    result = report(table)
+    assert result.participants["counted"].tolist() == result.gains["participants"].tolist()
+    assert "34 were analysed (2 left after Pre)" in result.methods
+    assert set(result.sensitivity["scenario"]) == {"if those who left gained nothing"}
+
+
+def test_drop_out_is_checked_against_a_primary_comparison_of_two_methods():
+    source = study(per_arm=30, rules=Analysis(primary_arm="lime", primary_against="shap"))
+    result = report(leave(source, [f"p{n}" for n in range(30, 52)]))
+    assert result.primary["p"].item() > 0.05
+    assert "shap − lime (counterfactual test) changes if those who left" in opening(result)
+
+
+def test_drop_out_is_checked_against_the_pooled_answer():
+    result = report([leave(study(), ["p12", "p13"]), study("income", seed=1)])
+    pooled = result.sensitivity.query("study == 'Pooled over studies'")
+    reported = result.pooled_effects.query("by == 'test'")["effect"].tolist()
+    assert pooled["effect_reported"].tolist() == reported
+    assert pooled["effect"].iloc[0] < reported[0]
+
+
+def test_an_explanation_method_cannot_pass_for_control():
+    source = study(arms=("lime", "shap"))
+    assert "--control" not in opening(report(source))
+    assert "Control saw" not in words(report(source))
+    with pytest.raises(StudyError, match="explanation method of a built study"):
+        report(source, control="shap")
 
 
 @pytest.mark.parametrize(
@@ -244,6 +279,12 @@ def test_outside_votes():
     assert "People preferred the explanation with the highest keyword score: 75.0%" in opening(
         result
     )
+
+
+def test_votes_for_an_option_with_no_score_are_not_dropped_in_silence():
+    table = votes()
+    table.loc[0, "score_keyword"] = None
+    assert "Votes for an option with no score were left out: 8." in words(report(table))
 
 
 def test_the_methods_paragraph_tells_what_was_done():

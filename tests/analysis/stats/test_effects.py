@@ -120,7 +120,7 @@ def test_leavers_who_gained_nothing_dilute_the_effect():
     responses = study(20, world=World(effect=2))
     left = responses["participant"].isin([f"p{i}" for i in range(20, 30)])
     found = stats.compare(responses[~left], HOW).gains["gain"]
-    diluted = stats.dropout_effects(responses[~left], responses[left], HOW).iloc[0]
+    diluted = stats.compare_with_leavers(responses[~left], responses[left], HOW).effects.iloc[0]
     assert diluted.difference == pytest.approx(found[1] / 2 - found[0])
 
 
