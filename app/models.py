@@ -84,7 +84,7 @@ class Participant(Base):
     # Null for those who do not count towards the arm's target.
     place: Mapped[int | None]
     sequence: Mapped[int]
-    # The test's arms that were open or full on arrival: whether assignment was random.
+    # The test's arms that were open or just filled on arrival: whether assignment was random.
     offered: Mapped[list[str]] = mapped_column(JSON, default=list)
     simulated: Mapped[bool] = mapped_column(default=False)
     status: Mapped[str] = mapped_column(default="started")  # or finished, screened_out, withdrawn

@@ -14,6 +14,7 @@ from secondguess.study_design.materials import Materials
 
 # No vowels or look-alikes, so that an id is no word, number or date to a spreadsheet.
 LETTERS = "bcdfghjkmnpqrstvwxz"
+NEARLY = 0.8
 
 
 class NoPlaceError(Exception):
@@ -67,15 +68,22 @@ def _free_place(session: Session, arm: Arm, materials: Materials, wish: int = 0)
     return wish if wish not in taken else next(n for n in count() if n not in taken)
 
 
+def _in_step(arm: Arm, other: Arm, taken: dict[int, int]) -> bool:
+    """Whether a newcomer to `arm` is comparable with the people of `other`."""
+    if other.test != arm.test:
+        return False
+    if taken[other.id] < other.target:
+        return other.state == "open"
+    # Arms that fill together end together, but for refills. A target raised later does not.
+    nearly_full = taken[arm.id] / arm.target >= NEARLY * (other.target - 1) / other.target
+    return arm.target <= other.target or nearly_full
+
+
 def enrol(session: Session, version: Version, materials: Materials, token: str) -> Participant:
     """Give a newcomer a place. The caller holds the study's lock, and commits."""
     taken = held(session, version.arms, materials)
     arm = secrets.choice(vacancies(version.arms, taken))
-    offered = [
-        other.name
-        for other in version.arms
-        if other.test == arm.test and (other.state == "open" or taken[other.id] >= other.target)
-    ]
+    offered = [other.name for other in version.arms if _in_step(arm, other, taken)]
     place = _free_place(session, arm, materials)
     person = Participant(
         id=_new_id(), token=token, arm=arm, place=place, sequence=place, offered=offered

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 SIMULATED = "Simulated participants, not people"
 # In users' text, these would steer a terminal or break LaTeX and XML.
-CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)

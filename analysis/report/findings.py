@@ -113,8 +113,8 @@ class Findings:
 
     @cached_property
     def pooled_tests(self) -> list[str]:
-        """The tests whose answer is pooled over studies."""
-        studies = self.effects.groupby("test")["study"].nunique()
+        """The tests whose answer is pooled, as several studies have an arm in common."""
+        studies = self.effects.groupby(["test", "arm"]).size().groupby("test").max()
         return [] if self.versions else list(studies.index[studies > 1])
 
     def _conclusions(self, comparison: stats.Comparison) -> pd.DataFrame:

@@ -165,8 +165,8 @@ def _without_post(study: Source, people: pd.DataFrame) -> Any:
         return False
     post = (answers["phase"] == "post") & answers["correct"].notna()
     reached = post.groupby([answers[c] for c in PERSON]).any()
-    # An arm with no Post at all is told as such, not as everybody's leaving.
-    left = ~reached & reached.groupby(["test", "arm"]).transform("any")
+    # A test with no Post at all is told as such, not as everybody's leaving.
+    left = ~reached & reached.groupby("test").transform("any")
     return _index(people).isin(left.index[left])
 
 

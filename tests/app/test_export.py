@@ -88,6 +88,18 @@ def test_any_text_survives_the_csv_and_is_no_formula(text):
     assert [row[1] for row in rows[1:]] == [*(f"'{t}" for t in texts[1:4]), "-1", ""]
 
 
+@pytest.mark.parametrize("raised_late", [False, True])
+def test_an_arm_that_recruits_on_alone_is_not_randomised(make, raised_late):
+    app = make(tests=("counterfactual",), per_arm=3)
+    link, admin = launch(app), Staff(app)
+    for arrival in range(12):
+        if arrival == 6 * raised_late:
+            admin.send(f"{admin.home}/target", arm="2", target=9)
+        Bot(app.test_client(), link).step()
+    [source] = sources(app.config["FOLDER"])
+    assert (len(source.participants), source.concurrent) == (12, not raised_late)
+
+
 def test_a_source_says_whether_it_is_interim_and_was_randomised(make):
     app = make(tests=("counterfactual",), per_arm=1)
     link, admin, folder = launch(app), Staff(app), app.config["FOLDER"]

@@ -98,7 +98,7 @@ def _pool(size: int, pool: int) -> str:
 def _rules(rules: Analysis) -> Iterator[str]:
     left_out = ["did not finish"] * rules.require_finished
     if rules.min_seconds:
-        left_out.append(f"took a median of under {rules.min_seconds:g} seconds for a Pre answer")
+        left_out.append(f"took a median of under {rules.min_seconds:g} s for a Pre answer")
     if rules.max_same_answer:
         left_out.append(f"gave one answer in over {rules.max_same_answer:.0%} of Pre")
     if rules.max_failed_checks is not None:
@@ -149,7 +149,7 @@ def _analysis(found: Findings) -> Iterator[str]:
             + (
                 "gain."
                 if found.gains["pre"].notna().all()
-                else "gain, or in Post where Pre is lacking."
+                else "gain, or in Post for all of a test's arms if any lacks Pre."
             )
         )
     if pairs["p"].count() > 1:

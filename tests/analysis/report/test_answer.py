@@ -230,6 +230,20 @@ def test_studies_are_pooled_and_keep_their_own_ids():
     assert [len(answer.details) for answer in (pooled, *each)] == [2, 0, 0]
 
 
+def test_studies_that_share_no_method_have_no_pooled_answer():
+    one, two = study(arms=("control", "lime")), study("b", seed=1, arms=("control", "shap"))
+    assert "Pooled" not in opening(report([one, two]))
+
+
+def test_an_arm_that_never_reached_post_is_not_analysed():
+    result = report(plain().query("arm != 'control' or phase == 'pre'"))
+    assert "24 were analysed (12 left after Pre)" in result.methods
+
+
+def test_characters_that_xml_forbids_do_not_stop_the_page():
+    assert "<svg" in report(plain().replace({"arm": {"lime": "li\uffff\x07me"}})).html()
+
+
 def test_versions_of_a_study_are_never_pooled():
     result = report([study(), study(digest="1111111122222222", seed=1)])
     assert set(result.gains["study"]) == {"films (abcdef01)", "films (11111111)"}
@@ -290,7 +304,7 @@ def test_votes_for_an_option_with_no_score_are_not_dropped_in_silence():
 def test_the_methods_paragraph_tells_what_was_done():
     source = study(rules=Analysis(min_seconds=2))
     default, paper = report(source).methods, report(source, method="paper", seed=7).methods
-    for fact in ("planted rule", "16 inputs", "under 2 seconds", "at random", "abcdef0123456789"):
+    for fact in ("planted rule", "16 inputs", "under 2 s for", "at random", "abcdef0123456789"):
         assert fact in default
     assert "adjusted for Pre" in default
     assert "adjusted for Pre" not in paper
