@@ -17,15 +17,17 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 def install(target: str) -> None:
     """Install at the pinned versions, unless that has been done since the pins last changed."""
-    pins, done = ROOT / "requirements.txt", VENV / f"pins-for-{target}-installed"
-    if done.exists() and done.read_bytes() == pins.read_bytes():
+    pins, done = ROOT / "requirements.txt", VENV / "installed.txt"
+    # The record ends with the target, so that ".[dev]" also counts for ".".
+    wanted = pins.read_text() + target
+    if done.exists() and done.read_text().startswith(wanted):
         return
     print(f"Installing into {VENV}. This takes a few minutes, once.", file=sys.stderr)
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--constraint", pins.name, "--editable", target]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The install failed; pip's reason is above.")
-    done.write_bytes(pins.read_bytes())
+    done.write_text(wanted)
 
 
 def main(words: list[str]) -> None:

@@ -25,6 +25,9 @@ def command(folder: Path, host: str, port: int) -> None:
         if not (folder / study.FILE).exists():
             starter.from_example(folder, "movies")
         click.echo(summary(build(folder)), err=True)
+        click.echo("\nRehearsing with simulated participants", err=True)
         rehearse(folder, SIMULATED)
-    click.echo(f"\nThe study is in {folder}. Its report has simulated participants.", err=True)
+    click.echo(
+        f"The study is in {folder}. The admin's Results tab has a simulated report.", err=True
+    )
     serve(folder, host=host, port=port, launch=True)
