@@ -115,6 +115,5 @@ def primary_verdict(row: Row) -> str:
     size = f"{signed(row.effect)} points (95% interval {span(row.low, row.high)}, {p_is(row.p)})."
     if row.p >= ALPHA:
         return f"This study cannot tell whether people do better with {pair}: {size}"
-    return (
-        f"People predicted the model {'better' if row.effect > 0 else 'worse'} with {pair}: {size}"
-    )
+    way = "better" if row.effect > 0 else "worse"
+    return f"People predicted the model {way} with {pair}: {size} {row.note}".rstrip()

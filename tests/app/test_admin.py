@@ -98,7 +98,7 @@ def test_a_rebuilt_study_is_a_new_version_that_leaves_the_old_one_alone(make, da
     reading.finish()
     assert Bot(new.test_client(), under_way.page.url).page.text == under_way.page.text
     first, second = sources(new.config["FOLDER"])
-    assert first.responses.equals(before)
+    assert first.responses.equals(before.drop(columns="broken_rule"))
     assert set(second.responses.materials) == {new.config["MATERIALS"]}
     assert (len(first.participants), len(second.participants)) == (2, 1)
     admin = Staff(old)

@@ -68,6 +68,16 @@ def test_a_study_with_mishaps_is_told_alike_from_its_folder_and_its_export(make,
     assert edited == "Review: dull → superb; Length in minutes: 4 → music"
 
 
+@pytest.mark.parametrize("test", ["preference", "forward"])
+def test_every_table_is_exported_under_rules_before_any_prediction(make, test):
+    rules = Analysis(min_seconds=2, max_same_answer=0.9, max_failed_checks=0)
+    app = make(samples.materials(tests=(test,), arms=("lime", "shap")).replace(analysis=rules))
+    Bot(app.test_client(), launch(app)).step()
+    tables = ("participants", "responses", "ratings", "votes")
+    marks = [secondguess.export(app.config["FOLDER"], table)["broken_rule"] for table in tables]
+    assert [column.isna().tolist() for column in marks] == [[True], [], [], []]
+
+
 def test_a_rehearsal_is_reported_until_people_come(make, tmp_path):
     app, folder = make(), tmp_path / "films"
     assert "too few answers" in str(secondguess.report(folder))

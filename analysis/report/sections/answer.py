@@ -104,7 +104,8 @@ def _verdict(rows: list[Row]) -> str:
         sentences.append(f"The {listing(harmed)} explanations made predictions worse.")
     if unclear := [row.arm for row in rows if row.arm not in helped + harmed]:
         sentences.append(f"This study cannot tell whether {listing(unclear, 'or')} helps.")
-    return " ".join([*sentences, *dict.fromkeys(row.note for row in rows if pd.isna(row.p))])
+    notes = (row.note for row in rows if row.note and (pd.isna(row.p) or row.p_holm < ALPHA))
+    return " ".join([*sentences, *dict.fromkeys(notes)])
 
 
 def _uncontrolled(gains: list[Row], contrasts: list[Row], *, built: bool) -> str:

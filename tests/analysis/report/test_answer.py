@@ -66,6 +66,15 @@ def test_too_few_answers_give_a_statement_and_no_interval():
     assert "none in Post" in opening(report(plain().query("phase == 'pre'")))
 
 
+def test_a_finding_from_a_handful_of_people_is_called_rough():
+    rough = "With fewer than 8 participants in an arm, the interval is rough."
+    result = report(study(per_arm=7, effect=4, rules=Analysis(primary_arm="lime")))
+    primary, rest = (block.text for block in result.document.sections["The answer"][:2])
+    assert primary.startswith("People predicted the model better")
+    assert primary.endswith(rough)
+    assert rest == f"The shap explanations helped. {rough}"
+
+
 def test_accuracies_equal_those_counted_from_the_table():
     table = plain()
     counted = 100 * table.groupby(["arm", "phase"])["correct"].mean().unstack()
