@@ -81,13 +81,15 @@ class Explaining:
         todo = [(item, arm.key, whole(item, arm)) for item in items for arm in self.arms.values()]
         scores = self.workers.map("Metrics", tasks.score, todo, self.scorer.key)
         scored = {
-            (item.id, key): explanation.replace(scores=found | self._own_scores(item, key))
+            (item.id, key): (explanation, found)
             for (item, key, explanation), found in zip(todo, scores, strict=True)
         }
+
+        def final(item: Item, arm: explainers.Method) -> Explanation:
+            explanation, found = scored[item.id, arm.key]
+            return explanation.replace(scores=found | arm.scores(item))
+
         return tuple(
-            item.replace(explanations={n: scored[item.id, a.key] for n, a in self.arms.items()})
+            item.replace(explanations={name: final(item, arm) for name, arm in self.arms.items()})
             for item in self.marked(items)
         )
-
-    def _own_scores(self, item: Item, key: str) -> dict[str, float]:
-        return next(arm for arm in self.arms.values() if arm.key == key).scores(item)
